@@ -1,0 +1,1 @@
+//! isophone-report
