@@ -1,1 +1,15 @@
-//! isophone-core
+//! The maths of isophone: arrays in, result types out. Nothing here reads a file or prints.
+//!
+//! Frames are `f32`; statistics and factorisations are `f64`. Parallel work runs on the caller's rayon
+//! pool and is reduced in a fixed order, so results do not depend on the number of threads.
+
+pub mod acoustic;
+pub mod dtw;
+pub mod features;
+pub mod intrinsic;
+pub mod linalg;
+pub mod random;
+pub mod recognition;
+pub mod simd;
+pub mod structure;
+pub mod tube;

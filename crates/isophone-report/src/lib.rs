@@ -1,1 +1,4 @@
-//! isophone-report
+//! Figures and pages.
+
+pub mod assessment;
+pub mod intrinsic;

@@ -1,1 +1,6 @@
-//! isophone
+//! The jobs.
+
+pub mod intrinsic;
+pub mod manifold;
+pub mod recognize;
+pub mod speech;

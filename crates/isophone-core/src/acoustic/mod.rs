@@ -1,0 +1,1 @@
+//! The acoustic model: network, alignment, training and scoring.

@@ -1,0 +1,70 @@
+//! Which frequencies a recording really holds, whatever its sampling rate.
+
+use std::ops::Range;
+
+use serde::{Deserialize, Serialize};
+
+use super::Frames;
+
+/// About 100–4000 Hz.
+pub(super) const VOICE_BINS: Range<usize> = 4..128;
+/// About 5700–6700 Hz: above any telephone line, and below most recorders' anti-alias filters.
+pub(super) const TREBLE_BINS: Range<usize> = 182..214;
+
+/// The frequencies in which speech is analysed. Narrower bands sort first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Band {
+    Telephone,
+    Wide,
+}
+
+impl Band {
+    pub const ALL: [Self; 2] = [Self::Telephone, Self::Wide];
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Telephone => "telephone",
+            Self::Wide => "wide",
+        }
+    }
+}
+
+impl std::fmt::Display for Band {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(self.name())
+    }
+}
+
+impl std::str::FromStr for Band {
+    type Err = String;
+
+    fn from_str(name: &str) -> Result<Self, String> {
+        let found = Self::ALL.into_iter().find(|band| band.name() == name);
+        found.ok_or_else(|| "the bands are 'wide' and 'telephone'".to_owned())
+    }
+}
+
+/// Running sums from which a band is measured, over one recording or many.
+#[derive(Clone, Copy, Debug, Default, Serialize, Deserialize)]
+pub struct BandEvidence {
+    voice_power: f64,
+    treble_power: f64,
+}
+
+impl BandEvidence {
+    pub fn add(&mut self, frames: &Frames) {
+        let power = |decibels: &f32| f64::from(crate::simd::exp(decibels * std::f32::consts::LN_10 / 10.0));
+        self.voice_power += frames.levels.iter().map(power).sum::<f64>();
+        self.treble_power += frames.treble.iter().map(power).sum::<f64>();
+    }
+
+    pub fn merge(&mut self, other: &Self) {
+        self.voice_power += other.voice_power;
+        self.treble_power += other.treble_power;
+    }
+
+    pub fn band(&self) -> Band {
+        if self.treble_power < 1e-4 * self.voice_power { Band::Telephone } else { Band::Wide }
+    }
+}

@@ -1,0 +1,293 @@
+//! Cutting a signal into frames and sharing them among threads.
+
+use ndarray::{Array2, ArrayView2, s};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use super::kernel::{Batch, Recipe};
+use super::mel::{MelBands, cosine_transform};
+use super::{BINS, HOP, WINDOW};
+use crate::simd;
+
+const FRAMES_PER_TASK: usize = 512;
+/// Far above full scale, yet low enough that no power overflows.
+const SAMPLE_LIMIT: f32 = 1e6;
+
+/// One kind of frame.
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
+pub enum Output {
+    /// The log power of every Fourier bin.
+    Fourier,
+    /// The log power in each mel band.
+    Mel(MelBands),
+    /// `count` cepstral coefficients from order `first`.
+    Cepstra { bands: MelBands, first: usize, count: usize },
+}
+
+impl Output {
+    pub fn width(&self) -> usize {
+        match *self {
+            Self::Fourier => BINS,
+            Self::Mel(bands) => bands.count,
+            Self::Cepstra { count, .. } => count,
+        }
+    }
+
+    fn recipe(&self) -> Recipe {
+        let (filters, transform) = match *self {
+            Self::Fourier => (None, None),
+            Self::Mel(bands) => (Some(bands.filters()), None),
+            Self::Cepstra { bands, first, count } => {
+                let cosines = cosine_transform(first + count, bands.count);
+                let rows = cosines.slice(s![first.., ..]).iter().map(|&weight| weight as f32).collect();
+                (Some(bands.filters()), Some(rows))
+            }
+        };
+        Recipe { filters, transform, width: self.width() }
+    }
+}
+
+/// Consecutive frames of one recording.
+#[derive(Clone, Debug, PartialEq)]
+pub struct Frames {
+    /// A `frames × width` array for each [`Output`].
+    pub features: Vec<Array2<f32>>,
+    /// Each frame's mean power at 100–4000 Hz, in dB. Digital silence is 0.
+    pub levels: Vec<f32>,
+    /// The same above the telephone band.
+    pub treble: Vec<f32>,
+}
+
+impl Frames {
+    pub fn len(&self) -> usize {
+        self.levels.len()
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.levels.is_empty()
+    }
+
+    pub fn views(&self) -> Vec<ArrayView2<'_, f32>> {
+        self.features.iter().map(|features| features.view()).collect()
+    }
+
+    /// Adds the frames that follow these, from the same front end.
+    pub fn append(&mut self, later: Self) {
+        if self.is_empty() {
+            *self = later;
+            return;
+        }
+        for (features, more) in self.features.iter_mut().zip(later.features) {
+            let shape = (features.nrows() + more.nrows(), more.ncols());
+            let (mut values, _) = std::mem::take(features).into_raw_vec_and_offset();
+            values.extend(more.into_raw_vec_and_offset().0);
+            *features = Array2::from_shape_vec(shape, values).expect("one front end gives one width");
+        }
+        self.levels.extend(later.levels);
+        self.treble.extend(later.treble);
+    }
+}
+
+/// Computes any number of outputs from one Fourier transform of each frame. Configure it once.
+#[derive(Clone, Debug)]
+pub struct FrontEnd {
+    recipes: Vec<Recipe>,
+    hop: usize,
+}
+
+impl FrontEnd {
+    /// Each output has from 1 to [`BINS`] bands and columns.
+    pub fn new(outputs: &[Output]) -> Self {
+        Self { recipes: outputs.iter().map(Output::recipe).collect(), hop: HOP }
+    }
+
+    /// Sets the samples from one frame to the next, at most [`WINDOW`].
+    pub fn with_hop(self, hop: usize) -> Self {
+        Self { hop: hop.clamp(1, WINDOW), ..self }
+    }
+
+    /// The frames of a whole signal at 16 kHz, with full scale at ±1.
+    pub fn frames(&self, samples: &[f32]) -> Frames {
+        let mut stream = self.stream();
+        let mut frames = self.no_frames();
+        // Blocks keep the stream's copy of the samples in the cache.
+        for block in samples.chunks(16 * FRAMES_PER_TASK * self.hop) {
+            frames.append(stream.push(block));
+        }
+        frames.append(stream.finish());
+        frames
+    }
+
+    /// An empty run of frames, to append to.
+    pub fn no_frames(&self) -> Frames {
+        self.compute(&[], 0)
+    }
+
+    /// For a signal that arrives in blocks. The frames do not depend on where the blocks are cut.
+    pub fn stream(&self) -> FrameStream<'_> {
+        FrameStream { front_end: self, pending: Vec::new(), samples_seen: 0, frames_given: 0, padded: false }
+    }
+
+    fn compute(&self, samples: &[f32], count: usize) -> Frames {
+        let mut frames = Frames {
+            features: self.recipes.iter().map(|recipe| Array2::zeros((count, recipe.width))).collect(),
+            levels: vec![0.0; count],
+            treble: vec![0.0; count],
+        };
+        let mut rows: Vec<_> = (frames.features.iter_mut().zip(&self.recipes))
+            .map(|(features, recipe)| {
+                features.as_slice_mut().expect("just made").chunks_mut(FRAMES_PER_TASK * recipe.width)
+            })
+            .collect();
+        let levels = frames.levels.chunks_mut(FRAMES_PER_TASK).zip(frames.treble.chunks_mut(FRAMES_PER_TASK));
+        let batches: Vec<Batch> = (levels.enumerate())
+            .map(|(task, (levels, treble))| Batch {
+                samples: &samples[task * FRAMES_PER_TASK * self.hop..],
+                hop: self.hop,
+                recipes: &self.recipes,
+                outputs: rows.iter_mut().flat_map(Iterator::next).collect(),
+                levels,
+                treble,
+            })
+            .collect();
+        batches.into_par_iter().for_each(simd::dispatch);
+        frames
+    }
+}
+
+/// A [`FrontEnd`] part-way through a signal.
+pub struct FrameStream<'a> {
+    front_end: &'a FrontEnd,
+    /// Samples from the start of the next frame, once `padded`.
+    pending: Vec<f32>,
+    samples_seen: usize,
+    frames_given: usize,
+    padded: bool,
+}
+
+impl FrameStream<'_> {
+    /// The frames that this block completes.
+    pub fn push(&mut self, block: &[f32]) -> Frames {
+        let hop = self.front_end.hop;
+        self.pending.reserve(block.len() + 2 * WINDOW);
+        self.pending.extend(block.iter().map(|sample| sample.clamp(-SAMPLE_LIMIT, SAMPLE_LIMIT)));
+        self.samples_seen += block.len();
+        if self.samples_seen < WINDOW {
+            return self.front_end.no_frames();
+        }
+        self.pad_start();
+        // One frame is held back, so that enough samples remain to mirror at the end.
+        let count = self.pending.len().saturating_sub(WINDOW) / hop;
+        let frames = self.front_end.compute(&self.pending, count);
+        self.pending.drain(..count * hop);
+        self.frames_given += count;
+        frames
+    }
+
+    /// The last frames. A signal of `n` samples gives `n / hop` frames in all, rounded to the nearest.
+    pub fn finish(mut self) -> Frames {
+        let hop = self.front_end.hop;
+        let count = (self.samples_seen + hop / 2) / hop - self.frames_given;
+        self.pad_start();
+        let tail: Vec<f32> = mirrored(self.pending.iter().rev()).take(WINDOW).collect();
+        self.pending.extend(tail);
+        self.front_end.compute(&self.pending, count)
+    }
+
+    fn pad_start(&mut self) {
+        if !std::mem::replace(&mut self.padded, true) {
+            let length = WINDOW / 2 - self.front_end.hop / 2;
+            let head: Vec<f32> = mirrored(self.pending.iter()).take(length).collect();
+            self.pending.splice(..0, head.into_iter().rev());
+        }
+    }
+}
+
+/// The samples there and back, without end, for signals shorter than the padding.
+fn mirrored<'a>(samples: impl DoubleEndedIterator<Item = &'a f32> + Clone) -> impl Iterator<Item = f32> {
+    samples.clone().chain(samples.rev()).copied().cycle()
+}
+
+#[cfg(test)]
+mod tests {
+    use std::f64::consts::TAU;
+
+    use ndarray::Array1;
+
+    use super::*;
+    use crate::random::{generator, normal};
+
+    const BANDS: MelBands = MelBands::new(40, 60.0, 7800.0);
+    const OUTPUTS: [Output; 3] =
+        [Output::Fourier, Output::Mel(BANDS), Output::Cepstra { bands: BANDS, first: 1, count: 12 }];
+
+    fn noise(length: usize) -> Vec<f32> {
+        let mut generator = generator(7, 0);
+        (0..length).map(|_| 0.05 + 0.1 * normal(&mut generator) as f32).collect()
+    }
+
+    fn plain_power(samples: &[f32], frame: usize) -> Vec<f64> {
+        let last = samples.len() as isize - 1;
+        let window: Vec<f64> = (0..400)
+            .map(|offset| (frame * 160) as isize - 120 + offset)
+            .map(|at| if at < 0 { -at - 1 } else { at.min(2 * last + 1 - at) })
+            .map(|at| 32768.0 * f64::from(samples[at as usize]))
+            .collect();
+        let mean = window.iter().sum::<f64>() / 400.0;
+        let power = |bin: usize| {
+            let term = |at: usize| {
+                let emphasised = window[at] - mean - 0.97 * (window[at.saturating_sub(1)] - mean);
+                let tapered = emphasised * (0.54 - 0.46 * (TAU * at as f64 / 399.0).cos());
+                num_complex::Complex64::from_polar(tapered, TAU * (at * bin) as f64 / 512.0)
+            };
+            (0..400).map(term).sum::<num_complex::Complex64>().norm_sqr()
+        };
+        (0..BINS).map(power).collect()
+    }
+
+    #[test]
+    fn frames_match_a_plain_fourier_transform() {
+        let samples = noise(3333);
+        let frames = FrontEnd::new(&OUTPUTS).frames(&samples);
+        assert_eq!(frames.len(), 21);
+        for frame in 0..frames.len() {
+            let power = plain_power(&samples, frame);
+            let band = |filter: &crate::features::mel::Filter| {
+                let terms = filter.weights.iter().zip(&power[filter.first_bin..]);
+                terms.map(|(&weight, power)| f64::from(weight) * power).sum::<f64>().ln_1p()
+            };
+            let mel: Array1<f64> = BANDS.filters().iter().map(band).collect();
+            let cepstra = cosine_transform(13, 40).dot(&mel).slice_move(s![1..]);
+            let fourier = power.iter().map(|power| power.ln_1p()).collect();
+            for (fast, plain) in frames.features.iter().zip([fourier, mel, cepstra]) {
+                let error = fast.row(frame).mapv(f64::from) - plain;
+                assert!(error.iter().all(|error| error.abs() < 5e-3), "frame {frame}: {error}");
+            }
+        }
+    }
+
+    #[test]
+    fn frames_do_not_depend_on_how_the_signal_is_cut() {
+        let samples = noise(100_003);
+        for hop in [80, 160] {
+            let front_end = FrontEnd::new(&OUTPUTS).with_hop(hop);
+            for block in [97, 401, 40_000] {
+                let (mut stream, mut frames) = (front_end.stream(), front_end.no_frames());
+                samples.chunks(block).for_each(|block| frames.append(stream.push(block)));
+                frames.append(stream.finish());
+                assert!(frames == front_end.frames(&samples), "hop {hop}, blocks of {block}");
+            }
+        }
+    }
+
+    #[test]
+    fn silence_and_very_short_clips_give_finite_frames() {
+        let front_end = FrontEnd::new(&OUTPUTS);
+        for length in [0, 1, 79, 80, 239, 399, 400] {
+            let frames = front_end.frames(&noise(length));
+            assert_eq!(frames.len(), (length + 80) / 160);
+            assert!(frames.features.iter().flatten().all(|value| value.is_finite()));
+        }
+        assert!(front_end.frames(&[0.0; 800]).features.iter().flatten().all(|&value| value == 0.0));
+    }
+}

@@ -1,0 +1,1 @@
+//! Frequency warps and channels as maps on frames.

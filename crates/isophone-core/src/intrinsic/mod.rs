@@ -1,0 +1,1 @@
+//! The intrinsic spectrogram of Jansen and Niyogi.

@@ -1,0 +1,1 @@
+//! Naming a word from examples by other speakers.

@@ -1,0 +1,3 @@
+//! Minematsu's structure.
+
+pub mod utterance;

@@ -1,0 +1,1 @@
+//! The manifold of tube spectra.

@@ -1,0 +1,3 @@
+//! The vocal tract as a chain of tubes.
+
+pub mod manifold;

@@ -1,0 +1,1 @@
+//! Figures for intrinsic bases, recognition and the tube manifold.

@@ -1,0 +1,1 @@
+//! Fitting, storing and evaluating intrinsic bases.

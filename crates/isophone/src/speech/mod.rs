@@ -1,0 +1,1 @@
+//! The jobs that start from a transcript: `align`, `train` and `assess`.
