@@ -1,0 +1,307 @@
+//! Any recording in, mono 16 kHz samples out, in bounded memory.
+//!
+//! A file is recognised by its content. A [`Decoder`] gives its channels a block at a time; each block is
+//! then mixed to one channel and resampled.
+
+mod codec;
+mod headers;
+mod mix;
+mod mp4;
+mod packets;
+mod pcm;
+mod resample;
+
+use std::fs::File;
+use std::io::{Cursor, Read};
+use std::ops::{ControlFlow, Range};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::{Path, PathBuf};
+
+use serde::{Deserialize, Serialize};
+use symphonia::core::io::MediaSource;
+
+use crate::{Error, ErrorKind, Result};
+use mix::Mixer;
+use resample::Resampler;
+
+/// The rate of all samples that leave this module, in Hz.
+pub const RATE: u32 = 16_000;
+/// The longest recording that is read.
+pub const LONGEST_HOURS: u64 = 24;
+const RATES: std::ops::RangeInclusive<u32> = 4_000..=384_000;
+const MOST_CHANNELS: usize = 64;
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AudioSource {
+    pub path: PathBuf,
+    /// Start and end in seconds, for a part of the file.
+    pub span: Option<(f64, f64)>,
+    /// One channel, counted from 0, instead of the mix of all.
+    pub channel: Option<usize>,
+}
+
+impl AudioSource {
+    /// The whole file, with its channels mixed.
+    pub fn new(path: impl Into<PathBuf>) -> Self {
+        Self { path: path.into(), span: None, channel: None }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub struct AudioInfo {
+    /// The file's own sample rate.
+    pub rate: u32,
+    /// The length of what was read.
+    pub seconds: f64,
+    pub warnings: Vec<String>,
+}
+
+/// One vector of samples for each channel, all of one length.
+pub(crate) type Channels = Vec<Vec<f32>>;
+
+#[derive(Clone, Copy)]
+pub(crate) struct Layout {
+    /// The rate at which samples are decoded.
+    pub rate: u32,
+    /// The rate that the file states. Opus is decoded straight to [`RATE`].
+    pub stated_rate: u32,
+    pub channels: usize,
+}
+
+impl Layout {
+    fn checked(self) -> Result<Self> {
+        check_rate(self.rate)?;
+        if !(1..=MOST_CHANNELS).contains(&self.channels) {
+            return Err(damaged(&format!("it states {} channels", self.channels)));
+        }
+        Ok(self)
+    }
+
+    /// About 40 s, or less where that would be more than 16 MB.
+    fn block_frames(self) -> usize {
+        (40 * self.rate as usize).min((4 << 20) / self.channels)
+    }
+
+    fn check_length(self, frames: u64) -> Result<()> {
+        let hours = frames as f64 / f64::from(self.rate) / 3600.0;
+        if hours > LONGEST_HOURS as f64 {
+            return Err(unusable(format!(
+                "is {hours:.1} hours long, and the limit for one recording is {LONGEST_HOURS} hours; split it"
+            )));
+        }
+        Ok(())
+    }
+}
+
+pub(crate) trait Decoder: Send {
+    fn layout(&self) -> Layout;
+    /// Moves to `frame` or somewhat before it, and returns the frame reached. Called before any block.
+    fn seek(&mut self, frame: u64) -> Result<u64>;
+    /// The next block, which may stop soon after `wanted` frames, and whether it is the last.
+    fn next_block(&mut self, wanted: u64) -> Result<(Channels, bool)>;
+    fn warnings(&self) -> Vec<String>;
+}
+
+/// Streams finite mono samples at [`RATE`], full scale ±1. A short file is one block, and a long one comes in
+/// blocks of about 40 s; the next is decoded on the current thread pool while `consume` works.
+pub fn read_blocks(
+    source: &AudioSource,
+    consume: &mut dyn FnMut(&[f32]) -> ControlFlow<()>,
+) -> Result<AudioInfo> {
+    let stream = Stream::new(open(&source.path)?, source.span, source.channel);
+    stream
+        .and_then(|stream| stream.run(&mut |block| consume(&block)))
+        .map_err(|error| error.in_file(&source.path))
+}
+
+pub fn read_all(source: &AudioSource) -> Result<(Vec<f32>, AudioInfo)> {
+    let stream = Stream::new(open(&source.path)?, source.span, source.channel);
+    stream.and_then(|stream| stream.collect(u64::MAX)).map_err(|error| error.in_file(&source.path))
+}
+
+/// Decodes a whole file held in memory, such as an upload. It may last up to an hour.
+pub fn decode_bytes(bytes: Vec<u8>) -> Result<(Vec<f32>, AudioInfo)> {
+    Stream::new(recognise(Box::new(Cursor::new(bytes)))?, None, None)?.collect(3600)
+}
+
+/// Converts samples at `rate` to [`RATE`], with no delay.
+pub fn resample(samples: &[f32], rate: u32) -> Result<Vec<f32>> {
+    check_rate(rate)?;
+    Ok(Resampler::new(rate).push(samples.to_vec(), true))
+}
+
+/// Mixes channels of equal length as a file's are mixed: empty ones are left out, inverted ones turned over.
+pub fn mix(channels: Vec<Vec<f32>>) -> Vec<f32> {
+    Mixer::default().mix(channels)
+}
+
+/// A mono 16-bit WAV file. Samples beyond ±1 are clipped.
+pub fn wav_bytes(samples: &[f32], rate: u32) -> Vec<u8> {
+    let size = u32::try_from(2 * samples.len()).unwrap_or(u32::MAX);
+    let mut bytes = Vec::with_capacity(44 + 2 * samples.len());
+    bytes.extend(b"RIFF");
+    bytes.extend(size.saturating_add(36).to_le_bytes());
+    bytes.extend(b"WAVEfmt \x10\0\0\0\x01\0\x01\0");
+    bytes.extend(rate.to_le_bytes());
+    bytes.extend(rate.saturating_mul(2).to_le_bytes());
+    bytes.extend(b"\x02\0\x10\0data");
+    bytes.extend(size.to_le_bytes());
+    bytes.extend(samples.iter().flat_map(|sample| ((sample * 32768.0).round() as i16).to_le_bytes()));
+    bytes
+}
+
+pub(crate) fn open(path: &Path) -> Result<Box<dyn Decoder>> {
+    let file = File::open(path).map_err(|cause| Error::reading(path, &cause))?;
+    recognise(Box::new(file)).map_err(|error| error.in_file(path))
+}
+
+fn recognise(mut media: Box<dyn MediaSource>) -> Result<Box<dyn Decoder>> {
+    let mut start = Vec::with_capacity(headers::START_BYTES);
+    media.by_ref().take(headers::START_BYTES as u64).read_to_end(&mut start).map_err(unreadable)?;
+    Ok(match headers::parse(&start, &mut *media)? {
+        Some(header) => Box::new(pcm::PcmDecoder::new(media, header)?),
+        None => Box::new(guarded(|| packets::PacketDecoder::new(media, &start))?),
+    })
+}
+
+/// Third-party demuxers and codecs can panic on damaged files; that must not end the run.
+pub(crate) fn guarded<T>(decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(damaged("the decoder gave up")))
+}
+
+/// The stages between a decoder and the caller.
+struct Stream {
+    decoder: Box<dyn Decoder>,
+    layout: Layout,
+    channel: Option<usize>,
+    /// The frames to deliver, and the next frame that the decoder will give.
+    wanted: Range<u64>,
+    position: u64,
+    mixer: Mixer,
+    resampler: Resampler,
+}
+
+impl Stream {
+    fn new(mut decoder: Box<dyn Decoder>, span: Option<(f64, f64)>, channel: Option<usize>) -> Result<Self> {
+        let layout = decoder.layout();
+        if let Some(channel) = channel.filter(|&channel| channel >= layout.channels) {
+            return Err(unusable(format!(
+                "has no channel {}, only {}; --channel counts from 1",
+                channel + 1,
+                layout.channels
+            )));
+        }
+        let frame = |seconds: f64| (seconds * f64::from(layout.rate)).round() as u64;
+        let wanted = span.map_or(0..u64::MAX, |(start, end)| frame(start)..frame(end).max(frame(start)));
+        let position = if wanted.start > 0 { guarded(|| decoder.seek(wanted.start))? } else { 0 };
+        let resampler = Resampler::new(layout.rate);
+        Ok(Self { decoder, layout, channel, wanted, position, mixer: Mixer::default(), resampler })
+    }
+
+    fn next_block(&mut self) -> Result<(Vec<f32>, bool)> {
+        let remaining = self.wanted.end.saturating_sub(self.position);
+        let (mut channels, ended) = guarded(|| self.decoder.next_block(remaining))?;
+        if let Some(channel) = self.channel {
+            channels = vec![channels.swap_remove(channel)];
+        }
+        let frames = channels[0].len() as u64;
+        let early = self.wanted.start.saturating_sub(self.position).min(frames.min(remaining));
+        for samples in &mut channels {
+            samples.truncate(frames.min(remaining) as usize);
+            samples.drain(..early as usize);
+        }
+        self.position += frames;
+        self.layout.check_length(self.position.saturating_sub(self.wanted.start))?;
+        let last = ended || self.position >= self.wanted.end;
+        Ok((self.resampler.push(self.mixer.mix(channels), last), last))
+    }
+
+    fn run(mut self, consume: &mut dyn FnMut(Vec<f32>) -> ControlFlow<()>) -> Result<AudioInfo> {
+        let mut delivered = 0;
+        let mut deliver = |block: Vec<f32>| {
+            delivered += block.len();
+            if block.is_empty() { ControlFlow::Continue(()) } else { consume(block) }
+        };
+        let (mut block, mut last) = self.next_block()?;
+        let finished = loop {
+            if last {
+                let _ = deliver(block);
+                break true;
+            }
+            let mut next = None;
+            let flow = rayon::in_place_scope(|scope| {
+                scope.spawn(|_| next = Some(self.next_block()));
+                deliver(block)
+            });
+            if flow.is_break() {
+                break false;
+            }
+            (block, last) = next.expect("the scope waits for its task")?;
+        };
+
+        let seconds_at = |frame: u64| frame as f64 / f64::from(self.layout.rate);
+        let end = seconds_at(self.position);
+        if delivered == 0 && self.wanted.start > 0 {
+            let start = seconds_at(self.wanted.start);
+            return Err(unusable(format!("has no audio in the segment from {start:.2} s; check its times")));
+        } else if delivered == 0 {
+            return Err(unusable("holds no samples; record or export it again"));
+        }
+        let mut warnings = self.decoder.warnings();
+        if finished && self.wanted.end != u64::MAX && seconds_at(self.wanted.end) > end + 0.05 {
+            warnings.push(format!("the audio ends at {end:.2} s, before the segment does"));
+        }
+        if self.mixer.replaced() > 0 {
+            warnings.push(format!("{} NaN or infinite samples were read as silence", self.mixer.replaced()));
+        }
+        Ok(AudioInfo { rate: self.layout.stated_rate, seconds: delivered as f64 / f64::from(RATE), warnings })
+    }
+
+    fn collect(self, longest_seconds: u64) -> Result<(Vec<f32>, AudioInfo)> {
+        let longest = longest_seconds.saturating_mul(RATE.into());
+        let mut samples = Vec::new();
+        let info = self.run(&mut |block| {
+            if samples.is_empty() {
+                samples = block;
+            } else {
+                samples.extend(block);
+            }
+            if samples.len() as u64 > longest { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
+        })?;
+        if samples.len() as u64 > longest {
+            return Err(unusable(format!("is longer than {} minutes; split it", longest_seconds / 60)));
+        }
+        Ok((samples, info))
+    }
+}
+
+fn check_rate(rate: u32) -> Result<()> {
+    if RATES.contains(&rate) {
+        return Ok(());
+    }
+    let (lowest, highest) = RATES.into_inner();
+    Err(unusable(format!("a sample rate of {rate} Hz is outside {lowest} to {highest} Hz")))
+}
+
+fn unusable(reason: impl Into<String>) -> Error {
+    Error::new(ErrorKind::Audio, reason)
+}
+
+fn unreadable(cause: std::io::Error) -> Error {
+    Error::new(ErrorKind::Read, format!("cannot be read: {cause}"))
+}
+
+const CONVERT: &str = "convert it with `ffmpeg -i FILE out.wav`";
+
+fn damaged(detail: &str) -> Error {
+    unusable(format!("the audio is damaged ({detail}); export it again, or {CONVERT}"))
+}
+
+fn unsupported(format: &str) -> Error {
+    unusable(format!("is {format}, which isophone does not read; {CONVERT}"))
+}
+
+fn cut_short(found: u64, stated: u64, rate: u32) -> String {
+    let [found, stated] = [found, stated].map(|frames| frames as f64 / f64::from(rate));
+    format!("the file is truncated: it holds {found:.2} s of the {stated:.2} s that it states")
+}

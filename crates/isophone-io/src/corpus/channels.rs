@@ -1,0 +1,134 @@
+//! Interviews: one recording for each speaker that has tiers, read from the channel that is theirs.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+
+use super::tiers::Tiers;
+use super::{Corpus, Discovery, Found, Source, split_id};
+use crate::labels::{Tier, is_silence};
+use crate::{Result, audio};
+
+const STEPS_A_SECOND: f64 = 100.0;
+/// Listening stops once everyone has spoken alone for this many steps.
+const ENOUGH_STEPS: usize = 2000;
+/// A speaker's channel must favour them by this much more than any other does.
+const CLEAR_DECIBELS: f64 = 3.0;
+/// A channel this far below a speaker's loudest does not carry them.
+const ABSENT_DECIBELS: f64 = 20.0;
+
+pub(super) fn split_by_speaker(sources: &mut [Source], discovery: &Discovery, corpus: &mut Corpus) {
+    for source in sources {
+        let found = std::mem::take(&mut source.found).into_par_iter();
+        for (parts, note) in found.map(|found| split(found, discovery)).collect::<Vec<_>>() {
+            source.found.extend(parts);
+            corpus.notes.extend(note);
+        }
+    }
+}
+
+fn split(found: Found, discovery: &Discovery) -> (Vec<Found>, Option<String>) {
+    let whole = &found.recording;
+    // A damaged label file is reported when its labels are asked for.
+    let Some(annotation) = whole.tiered_annotation() else { return (vec![found], None) };
+    let speakers = Tiers::new(&annotation, whole.tier.as_deref(), split_id(&whole.id).1).speakers();
+    let everyone = Tiers::new(&annotation, None, "").speakers();
+    // --tier may pick one speaker, but their channel is still told by comparison with the others.
+    let everyone = if speakers.iter().all(|(name, _)| everyone.iter().any(|(other, _)| other == name)) {
+        everyone
+    } else {
+        speakers.clone()
+    };
+    let shared = everyone.len() > 1;
+    if speakers.is_empty() || shared && discovery.whole_recordings {
+        return (vec![found], None);
+    }
+    let tiers: Vec<&Tier> = everyone.iter().map(|(_, tier)| *tier).collect();
+    let listen = shared && whole.audio.channel.is_none() && whole.audio.span.is_none();
+    let channels = if listen {
+        audio::guarded(|| own_channels(&whole.audio.path, &tiers)).unwrap_or_default()
+    } else {
+        Vec::new()
+    };
+
+    let (mut parts, mut mapping) = (Vec::new(), Vec::new());
+    for (index, (name, _)) in
+        everyone.iter().enumerate().filter(|(_, (name, _))| speakers.iter().any(|(wanted, _)| wanted == name))
+    {
+        let mut recording = whole.clone();
+        (recording.tier_speaker, recording.shared) = (Some(name.clone()), shared);
+        if let Some(&channel) = channels.get(index) {
+            recording.audio.channel = channel;
+            mapping.push(
+                channel.map_or(format!("{name} from all channels"), |c| {
+                    format!("{name} from channel {}", c + 1)
+                }),
+            );
+        }
+        parts.push(Found { recording, stated_speaker: found.stated_speaker.clone() });
+    }
+    let note = (!mapping.is_empty())
+        .then(|| format!("{}: reading {}; --channel overrides this", whole.id, mapping.join(", ")));
+    (parts, note)
+}
+
+/// Each speaker's channel, or `None` where no channel is clearly theirs. Empty for a mono file.
+fn own_channels(path: &Path, tiers: &[&Tier]) -> Result<Vec<Option<usize>>> {
+    let mut decoder = audio::open(path)?;
+    let layout = decoder.layout();
+    if layout.channels < 2 {
+        return Ok(Vec::new());
+    }
+    let speaks = |tier: &Tier, time: f64| {
+        let begun = &tier.intervals[..tier.intervals.partition_point(|interval| interval.start <= time)];
+        begun.last().is_some_and(|interval| time < interval.end && !is_silence(&interval.label))
+    };
+    let step = (f64::from(layout.rate) / STEPS_A_SECOND) as usize;
+    // Speech that overlaps counts a little, in case two people never speak alone.
+    let mut heard = vec![(0.0, vec![0.0; layout.channels]); tiers.len()];
+    let mut position = 0;
+    while heard.iter().any(|(steps, _)| *steps < ENOUGH_STEPS as f64) {
+        let (channels, last) = decoder.next_block(u64::MAX)?;
+        for start in (0..channels[0].len().saturating_sub(step)).step_by(step) {
+            let time = (position + start + step / 2) as f64 / f64::from(layout.rate);
+            let talkers: Vec<usize> = (0..tiers.len()).filter(|&index| speaks(tiers[index], time)).collect();
+            let weight = if talkers.len() == 1 { 1.0 } else { 1e-3 };
+            for &talker in &talkers {
+                heard[talker].0 += weight;
+                for (energy, samples) in heard[talker].1.iter_mut().zip(&channels) {
+                    let samples = ndarray::aview1(&samples[start..start + step]);
+                    *energy += weight * f64::from(samples.dot(&samples)).max(0.0);
+                }
+            }
+        }
+        position += channels[0].len();
+        if last {
+            break;
+        }
+    }
+    let decibels = |(steps, energies): &(f64, Vec<f64>)| {
+        (*steps > 0.0)
+            .then(|| energies.iter().map(|energy| 10.0 * (energy / steps + 1e-12).log10()).collect())
+    };
+    Ok(assign(&heard.iter().map(decibels).collect::<Vec<_>>()))
+}
+
+/// `levels` holds each speaker's level on each channel. A level is judged against the other speakers' on that
+/// channel, so that a microphone turned up high does not claim everyone.
+fn assign(levels: &[Option<Vec<f64>>]) -> Vec<Option<usize>> {
+    let known: Vec<&Vec<f64>> = levels.iter().flatten().collect();
+    let usual = |channel: usize| known.iter().map(|levels| levels[channel]).sum::<f64>() / known.len() as f64;
+    let choose = |own: &Vec<f64>| {
+        let loudest = own.iter().copied().fold(f64::MIN, f64::max);
+        let present = (0..own.len()).filter(|&channel| own[channel] > loudest - ABSENT_DECIBELS);
+        let mut ranked: Vec<(f64, usize)> =
+            present.map(|channel| (own[channel] - usual(channel), channel)).collect();
+        ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
+        match ranked[..] {
+            [(_, only)] => Some(only),
+            [(best, channel), (second, _), ..] if best - second >= CLEAR_DECIBELS => Some(channel),
+            _ => None,
+        }
+    };
+    levels.iter().map(|own| own.as_ref().and_then(choose)).collect()
+}

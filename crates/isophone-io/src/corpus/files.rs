@@ -1,0 +1,329 @@
+//! Walking the inputs: which files are recordings, what their IDs are, and which label files go with them.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+use super::{Corpus, Discovery, Found, Recording, Source, kaldi, split_id, unusable};
+use crate::audio::AudioSource;
+use crate::error::listed;
+use crate::output::{RECORD_NAME, Record};
+use crate::{Error, Problem, Result, text};
+
+/// In order of preference, where one recording is there in two formats. The last few are not read, but are
+/// listed so that they are refused by name and not passed over.
+pub(super) const AUDIO: [&str; 34] = [
+    "wav", "wave", "bwf", "rf64", "w64", "flac", "aiff", "aif", "aifc", "sph", "nist", "au", "snd", "caf",
+    "ogg", "oga", "opus", "mp3", "m4a", "m4b", "aac", "webm", "mka", "mp4", "mov", "mkv", "3gp", "wma",
+    "amr", "shn", "gsm", "wv", "wv1", "avi",
+];
+/// In order of preference.
+const LABELS: [&str; 7] = ["textgrid", "eaf", "phn", "ctm", "lab", "txt", "wrd"];
+
+fn rank(path: &Path, extensions: &[&str]) -> Option<usize> {
+    let extension = path.extension()?;
+    extensions.iter().position(|known| extension.eq_ignore_ascii_case(known))
+}
+
+/// The parts of a relative path, composed and joined with `/`.
+fn slashed(path: &Path) -> String {
+    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
+    text::canonical(&parts.join("/"))
+}
+
+/// The audio and label files below one folder, by ID, the preferred format first.
+#[derive(Default)]
+pub(super) struct Listing {
+    audio: BTreeMap<String, Vec<PathBuf>>,
+    /// Keyed in lower case, since `SA1.WAV` often lies beside `sa1.phn`.
+    labels: HashMap<String, Vec<(String, PathBuf)>>,
+}
+
+impl Listing {
+    pub fn new(folder: &Path, depth: usize, skip_results: bool, corpus: &mut Corpus) -> Self {
+        let mut listing = Self::default();
+        let relative = |path: &Path| slashed(path.strip_prefix(folder).unwrap_or(path));
+        let mut visited = HashSet::new();
+        let root = folder.canonicalize().unwrap_or_default();
+        let mut walk = WalkDir::new(folder)
+            .follow_links(true)
+            .max_depth(depth)
+            .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()))
+            .into_iter();
+        while let Some(entry) = walk.next() {
+            let entry = match entry {
+                Ok(entry) => entry,
+                Err(error) => {
+                    let path = error.path().unwrap_or(folder);
+                    let matters = !is_clutter(path)
+                        && (rank(path, &AUDIO).or(rank(path, &LABELS)).is_some() || path.is_dir());
+                    if let Some(cause) = error.io_error().filter(|_| matters) {
+                        corpus
+                            .problems
+                            .push(Problem::new(relative(path), Error::reading(path, cause).reason()));
+                    }
+                    continue;
+                }
+            };
+            let path = entry.path();
+            if entry.file_type().is_dir() && entry.depth() > 0 {
+                // A link to a folder that is walked anyway, or to one above, would count recordings twice.
+                let repeated = entry.path_is_symlink()
+                    && path.canonicalize().is_ok_and(|real| {
+                        real.starts_with(&root) || root.starts_with(&real) || !visited.insert(real)
+                    });
+                let results = skip_results && entry.depth() < depth && is_results(path);
+                if results {
+                    corpus
+                        .notes
+                        .push(format!("{} holds earlier results, so it was not read", relative(path)));
+                }
+                if repeated || results || is_clutter(path) {
+                    walk.skip_current_dir();
+                }
+            } else if entry.file_type().is_file() && !is_clutter(path) {
+                let id = || relative(&path.with_extension(""));
+                if rank(path, &AUDIO).is_some() {
+                    listing.audio.entry(id()).or_default().push(entry.into_path());
+                } else if rank(path, &LABELS).is_some() {
+                    let id = id();
+                    listing.labels.entry(id.to_lowercase()).or_default().push((id, entry.into_path()));
+                }
+            }
+        }
+        listing.audio.values_mut().for_each(|paths| paths.sort_by_key(|path| rank(path, &AUDIO)));
+        listing.labels.values_mut().for_each(|paths| paths.sort_by_key(|(_, path)| rank(path, &LABELS)));
+        listing
+    }
+
+    /// The label files of this name, in any letter case unless that is another recording's name.
+    pub fn labels_of(&self, id: &str) -> Vec<PathBuf> {
+        let candidates = self.labels.get(&id.to_lowercase()).map_or(&[][..], Vec::as_slice);
+        let exact = candidates.iter().any(|(name, _)| name == id) && self.audio.is_empty();
+        let fits = |name: &String| name == id || !exact && !self.audio.contains_key(name);
+        candidates.iter().filter(|(name, _)| fits(name)).map(|(_, path)| path.clone()).collect()
+    }
+}
+
+fn is_clutter(path: &Path) -> bool {
+    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
+    name.starts_with(b".")
+        || name.starts_with(b"~$")
+        || [&b"__MACOSX"[..], b"$RECYCLE.BIN", b"@eaDir"].contains(&name)
+}
+
+fn is_results(folder: &Path) -> bool {
+    folder.join(RECORD_NAME).exists() && Record::read(folder).is_some_and(|record| !record.shared)
+}
+
+pub(super) fn gather(inputs: &[PathBuf], discovery: &Discovery, corpus: &mut Corpus) -> Result<Vec<Source>> {
+    if inputs.is_empty() {
+        return Err(unusable("no input was given; name a folder of recordings or an audio file"));
+    }
+    let mut sources: Vec<Source> = Vec::new();
+    let mut neighbours = HashMap::new();
+    let mut first_failure = None;
+    for input in inputs {
+        let is_folder = input.metadata().map_err(|cause| Error::reading(input, &cause))?.is_dir();
+        let parent = input.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
+        let folder = if is_folder { input } else { parent };
+        let folder = folder.canonicalize().map_err(|cause| Error::reading(input, &cause))?;
+        let name = input.file_name().or(folder.file_name()).unwrap_or_default();
+        let found = if !is_folder {
+            let listing = neighbours
+                .entry(folder.clone())
+                .or_insert_with(|| Listing::new(&folder, 1, false, &mut Corpus::default()));
+            single_file(&folder.join(name), listing)
+        } else if folder.join("wav.scp").is_file() {
+            kaldi::read(&folder, corpus)
+        } else {
+            walk(&folder, corpus)
+        };
+        match found {
+            Ok(found) => match sources
+                .iter_mut()
+                .find(|source| source.folder == folder && source.single_files != is_folder)
+            {
+                Some(source) => source.found.extend(found),
+                None => sources.push(Source {
+                    folder,
+                    name: String::new(),
+                    single_files: !is_folder,
+                    prefixed: false,
+                    found,
+                }),
+            },
+            Err(error) => {
+                corpus.problems.push(Problem::new(name.to_string_lossy(), error.reason()));
+                first_failure.get_or_insert(error.in_file(input));
+            }
+        }
+    }
+    if let Some(error) = first_failure.filter(|_| sources.is_empty()) {
+        return Err(error);
+    }
+    name_sources(&mut sources);
+    drop_repeats(&mut sources, corpus);
+    let own_ids = keep_ids_apart(&mut sources, corpus);
+    if let Some(folder) = &discovery.labels {
+        add_labels(&mut sources, &own_ids, folder, corpus)?;
+    }
+    for Found { recording, .. } in sources.iter_mut().flat_map(|source| &mut source.found) {
+        recording.tier = discovery.tier.as_deref().map(text::canonical);
+        recording.audio.channel = discovery.channel.map(|channel| channel - 1).or(recording.audio.channel);
+    }
+    Ok(sources)
+}
+
+fn found(id: String, path: PathBuf, listing: &Listing) -> Found {
+    let label_files = listing.labels_of(&id);
+    Found {
+        recording: Recording { label_files, ..Recording::new(id, AudioSource::new(path)) },
+        stated_speaker: None,
+    }
+}
+
+fn single_file(path: &Path, neighbours: &Listing) -> Result<Vec<Found>> {
+    if rank(path, &LABELS).is_some() || crate::table::is_table(path) {
+        return Err(unusable(
+            "is not a recording; give the audio file or its folder, and labels are found beside it",
+        ));
+    }
+    let id = slashed(Path::new(path.file_stem().unwrap_or_default()));
+    Ok(vec![found(id, path.to_owned(), neighbours)])
+}
+
+fn walk(folder: &Path, corpus: &mut Corpus) -> Result<Vec<Found>> {
+    let listing = Listing::new(folder, usize::MAX, true, corpus);
+    if listing.audio.is_empty() {
+        let remedy = if listing.labels.is_empty() {
+            "give a folder with audio files such as WAV, FLAC or MP3"
+        } else {
+            "give the folder of recordings, and this one with --labels"
+        };
+        return Err(unusable(format!("holds no recordings; {remedy}")));
+    }
+    let recorded: HashSet<String> = listing.audio.keys().map(|id| id.to_lowercase()).collect();
+    let unmatched =
+        listing.labels.iter().filter(|(id, _)| !recorded.contains(*id)).flat_map(|(_, files)| files);
+    let mut orphans: Vec<&String> =
+        unmatched.filter(|(_, path)| rank(path, &["textgrid", "eaf"]).is_some()).map(|(id, _)| id).collect();
+    if !orphans.is_empty() {
+        orphans.sort();
+        corpus.notes.push(format!(
+            "label files with no recording of the same name were not used: {}",
+            listed(orphans)
+        ));
+    }
+    let all = listing.audio.iter().flat_map(|(id, paths)| paths.iter().map(move |path| (id, path)));
+    Ok(all.map(|(id, path)| found(id.clone(), path.clone(), &listing)).collect())
+}
+
+fn name_sources(sources: &mut [Source]) {
+    let folders: Vec<PathBuf> = sources.iter().map(|source| source.folder.clone()).collect();
+    for source in sources {
+        let parts: Vec<_> = source.folder.iter().skip(1).collect();
+        let ends = (1..=parts.len()).map(|count| parts[parts.len() - count..].iter().collect::<PathBuf>());
+        let is_unique =
+            |end: &PathBuf| folders.iter().all(|other| *other == source.folder || !other.ends_with(end));
+        source.name = slashed(&ends.clone().find(is_unique).or(ends.last()).unwrap_or_else(|| "root".into()));
+    }
+}
+
+/// Leaves out a file that was given twice, and the second of two files with one ID.
+fn drop_repeats(sources: &mut [Source], corpus: &mut Corpus) {
+    let (mut seen, mut repeats) = (HashSet::new(), 0);
+    for source in sources {
+        let mut owners: HashMap<String, PathBuf> = HashMap::new();
+        source.found.retain(|Found { recording: Recording { id, audio, .. }, .. }| {
+            let part = audio.span.map(|(start, end)| (start.to_bits(), end.to_bits()));
+            if !seen.insert((audio.path.clone().into_os_string(), part, audio.channel)) {
+                repeats += 1;
+                return false;
+            }
+            let owner = owners.entry(id.clone()).or_insert_with(|| audio.path.clone());
+            if *owner != audio.path {
+                let name = |path: &Path| format!("{id}.{}", path.extension().unwrap_or_default().display());
+                let problem = format!(
+                    "has the same ID as {}, which was used instead; rename or remove one",
+                    name(owner)
+                );
+                corpus.problems.push(Problem::new(name(&audio.path), problem));
+            }
+            *owner == audio.path
+        });
+    }
+    if repeats > 0 {
+        corpus.notes.push(format!("{repeats} recordings were given more than once, and are used once"));
+    }
+}
+
+/// Where inputs share an ID, all their IDs start with the input's name. Returns the IDs as they were.
+fn keep_ids_apart(sources: &mut [Source], corpus: &mut Corpus) -> Vec<String> {
+    let all = |sources: &[Source]| -> Vec<String> {
+        sources.iter().flat_map(|source| &source.found).map(|found| found.recording.id.clone()).collect()
+    };
+    let own_ids = all(sources);
+    // A new ID may in turn meet one in a third input.
+    loop {
+        let mut counts: HashMap<String, usize> = HashMap::new();
+        all(sources).into_iter().for_each(|id| *counts.entry(id).or_default() += 1);
+        let clashes = |source: &Source| source.found.iter().any(|found| counts[&found.recording.id] > 1);
+        let pending: Vec<usize> =
+            (0..sources.len()).filter(|&i| !sources[i].prefixed && clashes(&sources[i])).collect();
+        if pending.is_empty() {
+            break;
+        }
+        for index in pending {
+            let Source { name, found, prefixed, .. } = &mut sources[index];
+            found.iter_mut().for_each(|found| found.recording.id.insert_str(0, &format!("{name}/")));
+            *prefixed = true;
+        }
+    }
+    if sources.iter().any(|source| source.prefixed) {
+        let names = listed(sources.iter().filter(|source| source.prefixed).map(|source| &source.name));
+        corpus.notes.push(format!(
+            "{names} hold recordings of the same name, so their IDs start with the input's name"
+        ));
+    }
+    own_ids
+}
+
+/// Looks under `--labels` by ID, and then by file name alone where only one recording has it.
+fn add_labels(sources: &mut [Source], own_ids: &[String], folder: &Path, corpus: &mut Corpus) -> Result<()> {
+    let absolute = folder.canonicalize().map_err(|cause| Error::reading(folder, &cause))?;
+    let listing = Listing::new(&absolute, usize::MAX, false, corpus);
+    let mut counts: HashMap<&str, usize> = HashMap::new();
+    for id in own_ids {
+        let names = [Some(id.as_str()), id.contains('/').then(|| split_id(id).1)];
+        names.into_iter().flatten().for_each(|name| *counts.entry(name).or_default() += 1);
+    }
+    let mut unmatched = Vec::new();
+    let all = sources
+        .iter_mut()
+        .flat_map(|Source { name, found, .. }| found.iter_mut().map(|found| (&*name, found)));
+    for ((source, Found { recording, .. }), own) in all.zip(own_ids) {
+        let qualified = format!("{source}/{own}");
+        let unique = [own.as_str(), split_id(own).1].into_iter().filter(|name| counts[name] == 1);
+        let names: Vec<&str> = [recording.id.as_str(), &qualified].into_iter().chain(unique).collect();
+        let files = names.into_iter().map(|name| listing.labels_of(name)).find(|files| !files.is_empty());
+        match files {
+            Some(files) => recording.prefer_labels(files),
+            None => unmatched.push(recording.id.clone()),
+        }
+    }
+    if unmatched.len() == own_ids.len() {
+        let reason = format!(
+            "holds no label file named after a recording, such as {}.TextGrid; check --labels",
+            own_ids[0]
+        );
+        return Err(unusable(reason).in_file(folder));
+    } else if !unmatched.is_empty() {
+        corpus.notes.push(format!(
+            "--labels has no file for {}; any beside the recordings are used",
+            listed(unmatched)
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,60 @@
+//! Users' text as file names and links.
+
+use std::path::{Component, Path};
+
+/// Leaves room for a prefix and an extension within the usual 255 bytes.
+const LONGEST_NAME: usize = 180;
+
+fn percent_encode(text: &str, keep: impl Fn(usize, char) -> bool) -> String {
+    let mut encoded = String::with_capacity(text.len());
+    for (position, character) in text.char_indices() {
+        if keep(position, character) {
+            encoded.push(character);
+        } else {
+            encoded.extend(character.encode_utf8(&mut [0; 4]).bytes().map(|byte| format!("%{byte:02X}")));
+        }
+    }
+    encoded
+}
+
+/// A label or speaker name as one part of a file name, on any system. Different names stay different.
+pub fn safe_name(name: &str) -> String {
+    const DEVICES: [&str; 4] = ["con", "prn", "aux", "nul"];
+    let is_device = DEVICES.iter().any(|device| device.eq_ignore_ascii_case(name));
+    let mut safe = percent_encode(name, |position, character| match character {
+        _ if position == 0 && is_device => false,
+        '.' | '-' | ' ' => position > 0 && position + 1 < name.len(),
+        _ => character.is_alphanumeric() || character == '_' || ('\u{2b0}'..='\u{36f}').contains(&character),
+    });
+    if safe.is_empty() || safe.len() > LONGEST_NAME {
+        safe.truncate(safe.floor_char_boundary(LONGEST_NAME));
+        safe += &format!("~{:08x}", crc32fast::hash(name.as_bytes()));
+    }
+    safe
+}
+
+/// Keeps a relative path inside its folder, and otherwise as it is, so that outputs mirror the inputs.
+pub(super) fn safe_path(relative: &str) -> String {
+    let part = |part: &str| match part {
+        "" | "." | ".." => safe_name(part),
+        _ => percent_encode(part, |_, c| !(c.is_control() || cfg!(windows) && "\\:*?\"<>|".contains(c))),
+    };
+    relative.split('/').map(part).collect::<Vec<_>>().join("/")
+}
+
+/// A URL that leads from a page in `from_folder` to `to_file`. Both must exist. There is none when they share
+/// only the root, since the link would then spell out an absolute path.
+pub fn relative_link(from_folder: impl AsRef<Path>, to_file: impl AsRef<Path>) -> Option<String> {
+    // The file keeps its own name even if it is a link.
+    let to_file = std::path::absolute(to_file).ok()?;
+    let to = to_file.parent()?.canonicalize().ok()?.join(to_file.file_name()?);
+    let from = from_folder.as_ref().canonicalize().ok()?;
+    let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
+    from.components().take(shared).find(|part| matches!(part, Component::Normal(_)))?;
+    let mut parts = vec!["..".to_owned(); from.components().count() - shared];
+    for part in to.components().skip(shared) {
+        let unreserved = |_, c: char| c.is_ascii_alphanumeric() || "-._~".contains(c);
+        parts.push(percent_encode(part.as_os_str().to_str()?, unreserved));
+    }
+    Some(parts.join("/"))
+}

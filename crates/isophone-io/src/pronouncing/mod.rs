@@ -1,0 +1,1 @@
+//! Pronouncing dictionaries.
