@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
+use encoding_rs::Encoding;
 use unicode_normalization::UnicodeNormalization;
 
 use crate::{Error, ErrorKind, Result};
@@ -16,7 +17,16 @@ pub fn read(path: impl AsRef<Path>) -> Result<String> {
 
 /// As [`read`], for bytes already in memory.
 pub fn decode(bytes: &[u8]) -> Result<String> {
-    let encoding = if str::from_utf8(bytes).is_ok() { encoding_rs::UTF_8 } else { legacy_encoding(bytes) };
+    decode_as(bytes, None)
+}
+
+/// `legacy` is what the file's format prescribes for text that is not Unicode. Without it, that is detected.
+pub(crate) fn decode_as(bytes: &[u8], legacy: Option<&'static Encoding>) -> Result<String> {
+    let encoding = if str::from_utf8(bytes).is_ok() {
+        encoding_rs::UTF_8
+    } else {
+        legacy.unwrap_or_else(|| detect(bytes))
+    };
     // A byte-order mark overrides the encoding, and is removed.
     let (text, ..) = encoding.decode(bytes);
     if text.contains('\0') {
@@ -25,7 +35,7 @@ pub fn decode(bytes: &[u8]) -> Result<String> {
     Ok(if text.contains('\r') { text.replace("\r\n", "\n").replace('\r', "\n") } else { text.into_owned() })
 }
 
-fn legacy_encoding(bytes: &[u8]) -> &'static encoding_rs::Encoding {
+fn detect(bytes: &[u8]) -> &'static Encoding {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
     detector.feed(bytes, true);
     detector.guess(None, Utf8Detection::Deny)

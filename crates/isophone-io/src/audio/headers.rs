@@ -1,4 +1,4 @@
-//! Headers of the formats that hold plain samples: WAV, RF64, Wave64, NIST SPHERE and Sun AU.
+//! Headers of the formats that hold plain samples: WAV, RF64, Wave64, AIFF, NIST SPHERE and Sun AU.
 //!
 //! These are read here because a general demuxer trusts the sizes in an unfinished WAV header, mistakes the
 //! others for MPEG audio, and takes longer to open a short clip than the analysis of it does.
@@ -13,6 +13,7 @@ use crate::Result;
 use crate::error::quoted;
 
 pub(super) const START_BYTES: usize = 1024;
+const MOST_CHUNKS: usize = 1000;
 
 /// `None` leaves the file to the general demuxer. `start` is its first [`START_BYTES`] bytes.
 pub(super) fn parse(start: &[u8], media: &mut dyn MediaSource) -> Result<Option<PcmHeader>> {
@@ -24,6 +25,7 @@ pub(super) fn parse(start: &[u8], media: &mut dyn MediaSource) -> Result<Option<
             wave(&mut file, at(0, b"RIFX"), false)
         }
         _ if at(0, b"riff") && at(24, b"wave") => wave(&mut file, false, true),
+        _ if at(0, b"FORM") && (at(8, b"AIFF") || at(8, b"AIFC")) => aiff(&mut file, at(8, b"AIFC")),
         _ if at(0, b"NIST_1A") => sphere(&mut file).map(Some),
         _ if at(0, b".snd") => sun(start).map(Some),
         _ if at(0, b"ajkg") => Err(unsupported("shorten-compressed audio")),
@@ -64,7 +66,6 @@ fn integer(bytes: &[u8], offset: usize, width: usize, big_endian: bool) -> Resul
 }
 
 fn wave(file: &mut Bytes, big_endian: bool, wave64: bool) -> Result<Option<PcmHeader>> {
-    const MOST_CHUNKS: usize = 1000;
     let (mut offset, chunk_header, alignment) = if wave64 { (40u64, 24, 8) } else { (12, 8, 2) };
     let (mut format, mut long_size) = (None, None);
     for _ in 0..MOST_CHUNKS {
@@ -147,6 +148,44 @@ fn wave_format(format: &[u8], big_endian: bool, offset: u64, size: Option<u64>) 
         _ => return Err(unsupported(&format!("a WAV file with codec {tag:#06x}"))),
     };
     Ok(Some(PcmHeader { encoding, big_endian, rate: rate as u32, channels: channels as usize, offset, size }))
+}
+
+fn aiff(file: &mut Bytes, names_codec: bool) -> Result<Option<PcmHeader>> {
+    let (mut offset, mut common, mut sound) = (12, None, None);
+    for _ in 0..MOST_CHUNKS {
+        let chunk = file.at(offset, 8 + 22)?;
+        let Ok(size) = integer(&chunk, 4, 4, true) else { break };
+        match &chunk[..4] {
+            b"COMM" => common = Some(chunk[8..].to_vec()),
+            b"SSND" => {
+                let skipped = 8 + integer(&chunk, 8, 4, true)?;
+                sound = Some((offset + 8 + skipped, size.saturating_sub(skipped)));
+            }
+            _ => {}
+        }
+        if common.is_some() && sound.is_some() {
+            break;
+        }
+        offset += 8 + size.next_multiple_of(2);
+    }
+    let (common, (offset, size)) = common.zip(sound).ok_or_else(|| damaged("it has no sound chunk"))?;
+    let field = |offset, width| integer(&common, offset, width, true);
+    // The rate is an 80-bit float.
+    let rate = (field(10, 8)? as f64 * (field(8, 2)? as f64 - 16_383.0 - 63.0).exp2()).round() as u32;
+    let codec = common.get(18..22).filter(|_| names_codec).unwrap_or(b"none").to_ascii_lowercase();
+    let encoding = match (&codec[..], field(6, 2)?.div_ceil(8)) {
+        (b"none" | b"twos" | b"sowt", 1) => Encoding::Signed8,
+        (b"none" | b"twos" | b"sowt", 2) => Encoding::Signed16,
+        (b"none" | b"twos" | b"sowt" | b"in24", 3) => Encoding::Signed24,
+        (b"none" | b"twos" | b"sowt" | b"in32", 4) => Encoding::Signed32,
+        (b"fl32", _) => Encoding::Float32,
+        (b"fl64", _) => Encoding::Float64,
+        (b"alaw", _) => Encoding::ALaw,
+        (b"ulaw", _) => Encoding::MuLaw,
+        _ => return Ok(None),
+    };
+    let (channels, size) = (field(0, 2)? as usize, Some(size).filter(|&size| size > 0));
+    Ok(Some(PcmHeader { encoding, big_endian: codec != b"sowt", rate, channels, offset, size }))
 }
 
 fn sphere(file: &mut Bytes) -> Result<PcmHeader> {

@@ -4,6 +4,7 @@
 //! then mixed to one channel and resampled.
 
 mod codec;
+mod demux;
 mod headers;
 mod mix;
 mod mp4;
@@ -303,5 +304,7 @@ fn unsupported(format: &str) -> Error {
 
 fn cut_short(found: u64, stated: u64, rate: u32) -> String {
     let [found, stated] = [found, stated].map(|frames| frames as f64 / f64::from(rate));
-    format!("the file is truncated: it holds {found:.2} s of the {stated:.2} s that it states")
+    format!(
+        "the file is truncated or has lost a part: it holds {found:.2} s of the {stated:.2} s that it states"
+    )
 }

@@ -1,6 +1,7 @@
 //! The encoder delay that an MP4 file states. The demuxer ignores it, which would make AAC 21 to 64 ms late.
 
 use std::io::{Read, SeekFrom};
+use std::ops::Range;
 
 use symphonia::core::io::MediaSource;
 
@@ -19,26 +20,34 @@ pub(super) fn priming(media: &mut dyn MediaSource) -> Option<u64> {
         .or_else(|| itunes_delay(&movie))
 }
 
-fn movie_box(media: &mut dyn MediaSource) -> Option<Vec<u8>> {
+/// Whether the last box runs past the end of the file.
+pub(super) fn is_truncated(media: &mut dyn MediaSource) -> bool {
+    let length = media.byte_len();
+    top_boxes(media).last().zip(length).is_some_and(|((_, bytes), length)| bytes.end > length)
+}
+
+fn top_boxes(media: &mut dyn MediaSource) -> impl Iterator<Item = ([u8; 4], Range<u64>)> {
     let mut offset = 0u64;
-    loop {
+    std::iter::from_fn(move || {
         let mut header = [0; 16];
         media.seek(SeekFrom::Start(offset)).ok()?;
         media.read_exact(&mut header).ok()?;
-        let size = match big_endian(&header[..4]) {
-            1 => big_endian(&header[8..]),
-            size => size,
+        let (header_size, size) = match big_endian(&header[..4]) {
+            1 => (16, big_endian(&header[8..])),
+            size => (8, size),
         };
-        if size < 8 {
-            return None;
-        }
-        if &header[4..8] == b"moov" {
-            let mut movie = header[8..].to_vec();
-            media.take(size.saturating_sub(16).min(LARGEST_MOVIE_BOX)).read_to_end(&mut movie).ok()?;
-            return Some(movie);
-        }
-        offset = offset.checked_add(size)?;
-    }
+        let contents = offset + header_size..offset.checked_add(size).filter(|_| size >= header_size)?;
+        offset = contents.end;
+        Some((header[4..8].try_into().ok()?, contents))
+    })
+}
+
+fn movie_box(media: &mut dyn MediaSource) -> Option<Vec<u8>> {
+    let (_, bytes) = top_boxes(media).find(|(name, _)| name == b"moov")?;
+    let mut movie = Vec::new();
+    media.seek(SeekFrom::Start(bytes.start)).ok()?;
+    media.take((bytes.end - bytes.start).min(LARGEST_MOVIE_BOX)).read_to_end(&mut movie).ok()?;
+    Some(movie)
 }
 
 fn children<'a>(mut boxes: &'a [u8], name: &[u8; 4]) -> impl Iterator<Item = &'a [u8]> {

@@ -1,23 +1,22 @@
-//! Compressed and container formats: FLAC, MP3, Ogg, WebM, MP4, AIFF, CAF and ADPCM.
+//! Compressed and container formats: FLAC, MP3, Ogg, WebM, MP4, CAF and ADPCM.
 //!
 //! Packets are gathered into runs of a few seconds. Each run gets a fresh decoder, warmed on the packets
 //! before it, so runs decode in parallel and give the same samples at any thread count.
 
 use std::collections::VecDeque;
-use std::io::SeekFrom;
 use std::ops::Range;
 
 use rayon::prelude::*;
 use symphonia::core::codecs::audio::AudioCodecParameters;
 use symphonia::core::codecs::audio::well_known::{CODEC_ID_MP3, CODEC_ID_OPUS, CODEC_ID_VORBIS};
-use symphonia::core::errors::Error as MediaError;
-use symphonia::core::formats::{FormatReader, SeekMode, SeekTo, Track, TrackType};
-use symphonia::core::io::{MediaSource, MediaSourceStream};
+use symphonia::core::formats::{SeekMode, SeekTo, Track};
+use symphonia::core::io::MediaSource;
 use symphonia::core::packet::Packet;
 use symphonia::core::units::Timestamp;
 
 use super::codec::{self, Codec, OPUS_RATE};
-use super::{CONVERT, Channels, Decoder, Layout, cut_short, damaged, mp4, unreadable, unsupported, unusable};
+use super::demux::{Demuxer, is_mp4};
+use super::{Channels, Decoder, Layout, cut_short, damaged, mp4};
 use crate::Result;
 
 const RUNS_A_BLOCK: usize = 4;
@@ -44,85 +43,27 @@ pub(super) struct PacketDecoder {
     damaged_frames: u64,
 }
 
-struct Demuxer {
-    reader: Box<dyn FormatReader>,
-    track: u32,
-    /// Packets read ahead.
-    queue: VecDeque<Packet>,
-    ended: bool,
-    /// Whether the end came in the middle of something.
-    broke_off: bool,
-}
-
-impl Demuxer {
-    fn next(&mut self) -> Result<Option<Packet>> {
-        if let Some(packet) = self.queue.pop_front() {
-            return Ok(Some(packet));
-        }
-        while !self.ended {
-            match self.reader.next_packet() {
-                Ok(Some(packet)) if packet.track_id == self.track => return Ok(Some(packet)),
-                Ok(Some(_)) => {}
-                Ok(None) => self.ended = true,
-                Err(MediaError::ResetRequired) => {
-                    return Err(unsupported("several streams joined end to end"));
-                }
-                Err(MediaError::IoError(cause)) if cause.kind() != std::io::ErrorKind::UnexpectedEof => {
-                    return Err(unreadable(cause));
-                }
-                // Streamed WebM and WAV end like this even when they are whole.
-                Err(MediaError::IoError(_)) => {
-                    (self.ended, self.broke_off) = (true, self.reader.format_info().short_name == "ogg");
-                }
-                Err(_) => (self.ended, self.broke_off) = (true, true),
-            }
-        }
-        Ok(None)
-    }
-}
-
-/// The demuxer would otherwise search a megabyte of any file for something like an MPEG frame.
-fn looks_like_audio(start: &[u8]) -> bool {
-    const MAGIC: [&[u8]; 7] = [b"RIFF", b"fLaC", b"OggS", b"FORM", b"caff", b"ID3", b"\x1a\x45\xdf\xa3"];
-    let mut unpadded = start.iter().skip_while(|&&byte| byte == 0);
-    let mpeg =
-        unpadded.next().is_none_or(|&byte| byte == 0xff) && unpadded.next().is_none_or(|&byte| byte >= 0xe0);
-    mpeg || is_mp4(start) || MAGIC.iter().any(|magic| start.starts_with(magic))
-}
-
-fn is_mp4(start: &[u8]) -> bool {
-    matches!(start.get(4..8), Some(b"ftyp" | b"moov" | b"mdat" | b"wide" | b"free"))
-}
-
 impl PacketDecoder {
     pub fn new(mut media: Box<dyn MediaSource>, start: &[u8]) -> Result<Self> {
-        if !looks_like_audio(start) {
-            return Err(unusable(format!(
-                "is not audio in a format that isophone reads; if it plays, {CONVERT}"
-            )));
-        }
         let priming = if is_mp4(start) { mp4::priming(&mut *media) } else { None };
-        media.seek(SeekFrom::Start(0)).map_err(unreadable)?;
-        let stream = MediaSourceStream::new(media, Default::default());
-        let reader = symphonia::default::get_probe()
-            .probe(&Default::default(), stream, Default::default(), Default::default())
-            .map_err(|cause| damaged(&cause.to_string()))?;
-        let track = reader.first_track(TrackType::Audio).cloned();
-        let parameters = track.as_ref().and_then(|track| track.codec_params.as_ref()?.audio().cloned());
-        let (track, parameters) = track.zip(parameters).ok_or_else(|| unusable("has no sound track"))?;
-        let container = reader.format_info().short_name;
+        let (mut demuxer, track, parameters) = Demuxer::open(media, start)?;
+        let container = demuxer.reader.format_info().short_name;
+        let whole = *demuxer.reader.media_info();
         // Without a stated delay an MP3's length is a guess, and trimming to it would cut speech off.
         let trim =
             parameters.codec == CODEC_ID_VORBIS || parameters.codec == CODEC_ID_MP3 && track.delay.is_some();
-        let mut demuxer =
-            Demuxer { reader, track: track.id, queue: VecDeque::new(), ended: false, broke_off: false };
 
         let layout = measure(&mut demuxer, &parameters, trim)?;
         let frames_a_tick = track.time_base.map_or(1.0, |base| {
             f64::from(base.numer.get()) * f64::from(layout.rate) / f64::from(base.denom.get())
         });
         let first = &demuxer.queue[0];
-        let origin = first.pts.get().saturating_add(if trim { first.trim_start.get() as i64 } else { 0 });
+        let trimmed = match parameters.codec {
+            CODEC_ID_VORBIS => first.trim_start.get() as i64,
+            CODEC_ID_MP3 => track.delay.unwrap_or(0).into(),
+            _ => 0,
+        };
+        let origin = first.pts.get().saturating_add(trimmed);
         let delay = match priming {
             Some(ticks) => (ticks as f64 * frames_a_tick).round() as u64,
             None if trim => 0,
@@ -135,6 +76,12 @@ impl PacketDecoder {
         });
         // A WAV header written to a pipe states the largest size there is.
         let stated_frames = stated_frames.filter(|&frames| container != "wave" || frames < 1 << 30);
+        // The length of a Matroska file with one track is that track's.
+        let stated_frames = stated_frames.or_else(|| {
+            let seconds = whole.time_base?.calc_duration(whole.duration?)?.as_secs_f64();
+            (container == "matroska" && demuxer.reader.tracks().len() == 1)
+                .then_some((seconds * f64::from(layout.rate)) as u64)
+        });
         layout.check_length(stated_frames.unwrap_or(0))?;
         Ok(Self {
             demuxer,
@@ -170,6 +117,35 @@ impl PacketDecoder {
         let frames = after.pts.duration_from(expected).map_or(0, |ticks| self.frames(ticks.get()));
         let rate = u64::from(self.layout.rate);
         if self.exact_times && (rate / 50..60 * rate).contains(&frames) { frames } else { 0 }
+    }
+
+    fn remember(&mut self, packet: Packet) {
+        if self.history.len() > codec::pre_roll(&self.parameters) {
+            self.history.remove(0);
+        }
+        self.history.push(packet);
+    }
+
+    /// Notes that the first `frames` were passed over, and returns the position reached.
+    fn skipped(&mut self, frames: u64) -> u64 {
+        (self.position, self.delay) = (frames.saturating_sub(self.delay), self.delay.saturating_sub(frames));
+        self.position
+    }
+
+    /// Seeks by adding up the lengths of Opus packets, since browsers stamp them with a wall clock.
+    fn count_up_to(&mut self, frame: u64) -> Result<u64> {
+        let mut passed = 0;
+        while let Some(packet) = self.demuxer.next()? {
+            let length = opus_pure::packet::samples(&packet.data, self.layout.rate as i32)
+                .map_or_else(|_| self.packet_frames(&packet), |frames| frames as u64);
+            if passed + length > frame.saturating_add(self.delay) {
+                self.demuxer.queue.push_front(packet);
+                break;
+            }
+            passed += length;
+            self.remember(packet);
+        }
+        Ok(self.skipped(passed))
     }
 
     /// Damaged and missing packets become silence, so that later labels stay in time. Returns its length too.
@@ -246,7 +222,10 @@ impl Decoder for PacketDecoder {
     fn seek(&mut self, frame: u64) -> Result<u64> {
         // Long enough for any codec's pre-roll to be useful.
         let lead = u64::from(self.layout.rate);
-        if frame <= lead {
+        let container = self.demuxer.reader.format_info().short_name;
+        if self.parameters.codec == CODEC_ID_OPUS && container != "ogg" {
+            return self.count_up_to(frame);
+        } else if frame <= lead || container == "matroska" {
             return Ok(0);
         }
         let time_stamp = |frame: u64| {
@@ -254,8 +233,9 @@ impl Decoder for PacketDecoder {
         };
         let (early, target) = (time_stamp(frame - lead), time_stamp(frame));
         let to = SeekTo::Timestamp { ts: Timestamp::new(early), track_id: self.demuxer.track };
-        // Where the container has no index, the loop below skips packets without decoding them.
-        if self.demuxer.reader.seek(SeekMode::Accurate, to).is_ok() {
+        // Where seeking fails, or as in ADPCM goes astray, the loop below skips packets without decoding them.
+        let seekable = !matches!(container, "wave" | "aiff");
+        if seekable && self.demuxer.reader.seek(SeekMode::Accurate, to).is_ok() {
             self.demuxer.queue.clear();
         }
         while let Some(packet) = self.demuxer.next()? {
@@ -263,19 +243,14 @@ impl Decoder for PacketDecoder {
                 self.demuxer.queue.push_front(packet);
                 break;
             }
-            if self.history.len() > codec::pre_roll(&self.parameters) {
-                self.history.remove(0);
-            }
-            self.history.push(packet);
+            self.remember(packet);
         }
         if let Some(holding_target) = self.history.pop() {
             self.demuxer.queue.push_front(holding_target);
         }
         let reached = self.demuxer.queue.front().map_or(target, |packet| packet.pts.get());
         let decoded = self.frames(reached.saturating_sub(self.origin).max(0) as u64);
-        (self.position, self.delay) =
-            (decoded.saturating_sub(self.delay), self.delay.saturating_sub(decoded));
-        Ok(self.position)
+        Ok(self.skipped(decoded))
     }
 
     fn next_block(&mut self, wanted: u64) -> Result<(Channels, bool)> {
@@ -325,8 +300,10 @@ impl Decoder for PacketDecoder {
     fn warnings(&self) -> Vec<String> {
         let rate = self.layout.rate;
         let seconds = |frames: u64| frames as f64 / f64::from(rate);
-        // Stated lengths may count the encoder's delay and padding.
-        let missing = |stated: &u64| self.demuxer.ended && seconds(*stated) > seconds(self.position) + 0.15;
+        // Stated lengths may count the encoder's delay, and a last packet as if it were full.
+        let exact = self.parameters.codec == CODEC_ID_MP3;
+        let slack = if exact { 0 } else { (u64::from(rate) / 6).max(4096) };
+        let missing = |stated: &u64| self.demuxer.ended && *stated > self.position + slack;
         let mut warnings = Vec::new();
         if let Some(stated) = self.stated_frames.filter(missing) {
             warnings.push(cut_short(self.position, stated, rate));

@@ -92,7 +92,8 @@ pub fn parse(bytes: &[u8], extension: &str) -> Result<Contents> {
     let mut annotation = if let Some(body) = bytes.strip_prefix(b"ooBinaryFile") {
         textgrid::parse_binary(body)?
     } else {
-        let text = text::decode(bytes)?;
+        // Praat writes Unicode or Latin-1, and IPA letters in the latter would pass for another language.
+        let text = text::decode_as(bytes, (extension == "textgrid").then_some(encoding_rs::WINDOWS_1252))?;
         let first_line = text.trim_start().lines().next().unwrap_or_default();
         if first_line.contains("ooTextFile") || first_line.contains("Praat chronological") {
             textgrid::parse_text(&text)?

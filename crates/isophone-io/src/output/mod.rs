@@ -227,12 +227,10 @@ impl OutputFolder {
         for (name, entry) in self.earlier.entries.iter().filter(|(name, _)| !state.written.lists(name)) {
             let path = self.path.join(name);
             let is_input = |input: &PathBuf| {
-                let beside_inputs = input.as_os_str().is_empty();
-                Path::new(name).starts_with(input)
-                    && (!beside_inputs
-                        || entry.guarded
-                        || name.ends_with(".npy")
-                        || name.contains('/') && !name.starts_with("figures/"))
+                // When the folder is itself an input, only tables, pages and figures are surely not read.
+                let report = [".csv", ".html", ".svg", ".png"].iter().any(|end| name.ends_with(end))
+                    && !name.ends_with("speakers.csv");
+                Path::new(name).starts_with(input) && !(report && input.as_os_str().is_empty())
             };
             let removable = !self.inputs.iter().any(is_input) && (aligned || !entry.guarded);
             if removable && self.earlier.is_unchanged(name, &path) && fs::remove_file(&path).is_ok() {
