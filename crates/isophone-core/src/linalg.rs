@@ -53,6 +53,21 @@ pub fn matmul_add<T: Real>(output: ArrayViewMut2<T>, left: ArrayView2<T>, right:
     multiply(output, Accum::Add, left, right);
 }
 
+/// `rowsᵀ × rows`, for half the work of a general product.
+pub fn gram<T: Real>(rows: ArrayView2<T>) -> Array2<T> {
+    use faer::linalg::matmul::triangular::{BlockStructure, matmul};
+    let mut output = Array2::zeros((rows.ncols(), rows.ncols()));
+    let (rows, whole) = (to_faer(rows), BlockStructure::Rectangular);
+    let (half, shape) = (to_faer_mut(output.view_mut().reversed_axes()), BlockStructure::TriangularLower);
+    matmul(half, shape, Accum::Replace, rows.transpose(), whole, rows, whole, T::one(), Par::Seq);
+    for row in 0..output.nrows() {
+        for column in 0..row {
+            output[[row, column]] = output[[column, row]];
+        }
+    }
+    output
+}
+
 /// The lower-triangular `L` with `L Lᵀ = matrix`, or `None` if the matrix is not positive definite.
 pub fn cholesky(matrix: ArrayView2<f64>) -> Option<Array2<f64>> {
     Some(from_faer(to_faer(matrix).llt(Side::Lower).ok()?.L()))
@@ -111,7 +126,7 @@ pub fn mean_and_scatter<T: Copy + Into<f64>>(rows: ArrayView2<T>) -> (Array1<f64
     let mut scatter = Array2::zeros((rows.ncols(), rows.ncols()));
     for block in rows.axis_chunks_iter(Axis(0), 1024) {
         let centred = block.mapv(Into::into) - &mean;
-        matmul_add(scatter.view_mut(), centred.t(), centred.view());
+        scatter += &gram(centred.view());
     }
     (mean, scatter)
 }
@@ -154,6 +169,7 @@ mod tests {
         let matrix = normal_matrix(30, 20, &mut generator(1, 0));
         let (left, right) = (matrix.slice(s![..;2, ..;-1]), matrix.slice(s![3..10, ..]).reversed_axes());
         assert_close(&matmul(left, right), &left.dot(&right));
+        assert_close(&gram(left), &left.t().dot(&left));
     }
 
     #[test]

@@ -53,8 +53,22 @@ pub struct BandEvidence {
 }
 
 impl BandEvidence {
+    pub fn of(frames: &Frames) -> Self {
+        let mut evidence = Self::default();
+        evidence.add(frames);
+        evidence
+    }
+
+    /// The widest band that every one of a speaker's recordings has.
+    pub fn shared_band(recordings: &[Self]) -> Band {
+        let mut all = Self::default();
+        recordings.iter().for_each(|recording| all.merge(recording));
+        if recordings.iter().any(Self::is_surely_narrow) { Band::Telephone } else { all.band() }
+    }
+
     pub fn add(&mut self, frames: &Frames) {
-        let power = |decibels: &f32| f64::from(crate::simd::exp(decibels * std::f32::consts::LN_10 / 10.0));
+        let power =
+            |decibels: &f32| f64::from(crate::simd::exp(decibels * std::f32::consts::LN_10 / 10.0) - 1.0);
         self.voice_power += frames.levels.iter().map(power).sum::<f64>();
         self.treble_power += frames.treble.iter().map(power).sum::<f64>();
     }
@@ -64,7 +78,18 @@ impl BandEvidence {
         self.treble_power += other.treble_power;
     }
 
+    /// The band of a speaker's recordings taken together.
     pub fn band(&self) -> Band {
-        if self.treble_power < 1e-4 * self.voice_power { Band::Telephone } else { Band::Wide }
+        // The window's leakage puts telephone speech near −48 dB. The dullest wide-band voices reach −31.
+        if self.treble_is_below(-38.0) { Band::Telephone } else { Band::Wide }
+    }
+
+    /// Whether this is telephone speech even if it is only one word, which may be dull by chance.
+    pub fn is_surely_narrow(&self) -> bool {
+        self.treble_is_below(-42.0)
+    }
+
+    fn treble_is_below(&self, decibels: f64) -> bool {
+        self.treble_power < 10f64.powf(decibels / 10.0) * self.voice_power
     }
 }
