@@ -1,0 +1,35 @@
+//! The frame that every page shares: one self-contained file that loads nothing from a network.
+//!
+//! `page.js` gives each page `element`, `readData` and `listen`. Users' text reaches the document only
+//! through [`escape`] or `textContent`.
+
+use serde::Serialize;
+
+const STYLE: &str = include_str!("page.css");
+const SCRIPT: &str = include_str!("page.js");
+
+/// Makes text safe as HTML or XML content, and inside either kind of quotes.
+pub fn escape(text: &str) -> String {
+    // XML has no way to write these.
+    let unwritable = |letter: char| letter.is_control() || matches!(letter, '\u{fffe}' | '\u{ffff}');
+    html_escape::encode_quoted_attribute(&text.replace(unwritable, " ")).into_owned()
+}
+
+/// A value for the page's script to fetch with `readData(id)`. The browser parses it only then.
+pub fn data(id: &str, value: &impl Serialize) -> String {
+    let json = serde_json::to_string(value).expect("page data has only string keys");
+    // These are the two sequences that can end a script element early or hide its end.
+    let json = json.replace("</", "<\\/").replace("<!", "\\u003c!");
+    format!("<script type='application/json' id='{}'>{json}</script>\n", escape(id))
+}
+
+/// A whole page. `body` is markup; `style` and `script` add to the shared ones.
+pub fn page(title: &str, body: &str, style: &str, script: &str) -> String {
+    format!(
+        "<!doctype html>\n<html lang='en'>\n<meta charset='utf-8'>\n\
+         <meta name='viewport' content='width=device-width,initial-scale=1'>\n\
+         <link rel='icon' href='data:,'>\n<title>{}</title>\n<style>\n{STYLE}{style}</style>\n\
+         <body>\n{body}\n<script>\n{SCRIPT}{script}</script>\n</body>\n</html>\n",
+        escape(title)
+    )
+}
