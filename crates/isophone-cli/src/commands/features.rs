@@ -1,0 +1,12 @@
+//! `fit`, `evaluate` and `recognize`.
+
+use isophone::{Result, Run};
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn execute(self, _run: &Run) -> Result<String> {
+        match self {}
+    }
+}

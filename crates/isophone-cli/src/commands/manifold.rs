@@ -1,0 +1,12 @@
+//! `tube manifold`.
+
+use isophone::{Result, Run};
+
+#[derive(clap::Subcommand)]
+pub enum Command {}
+
+impl Command {
+    pub fn execute(self, _run: &Run) -> Result<String> {
+        match self {}
+    }
+}

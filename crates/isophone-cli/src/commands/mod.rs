@@ -1,0 +1,71 @@
+//! One subcommand for each job. A job's flags are its settings struct; this layer adds the inputs, `-o`,
+//! an example, and the lines printed at the end.
+
+mod features;
+mod manifold;
+mod speech;
+mod tube;
+
+use std::path::PathBuf;
+
+use isophone::spectrogram::{SpectrogramSettings, spectrogram};
+use isophone::{Result, Run};
+
+/// A job's command line.
+#[derive(clap::Args)]
+pub struct Job<Settings: clap::Args> {
+    /// Folders of recordings, audio files or Kaldi data folders
+    #[arg(value_name = "INPUT", required = true)]
+    inputs: Vec<PathBuf>,
+    #[command(flatten)]
+    output: Output,
+    #[command(flatten)]
+    settings: Settings,
+}
+
+#[derive(clap::Args)]
+pub struct Output {
+    /// Where the results go [default: isophone-COMMAND/]
+    #[arg(short = 'o', long = "output", value_name = "PATH")]
+    path: Option<PathBuf>,
+}
+
+impl Output {
+    fn or_default(&self, command: &str) -> PathBuf {
+        self.path.clone().unwrap_or_else(|| format!("isophone-{command}").into())
+    }
+}
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Frame features: intrinsic, Fourier, mel or MFCC, one frame every 10 ms
+    #[command(after_help = "Example:\n  isophone spectrogram speech.wav --plot")]
+    Spectrogram(Job<SpectrogramSettings>),
+    #[command(flatten)]
+    Features(features::Command),
+    #[command(flatten)]
+    Speech(speech::Command),
+    /// The vocal tract as a chain of tubes
+    #[command(subcommand, after_help = "Example:\n  isophone tube formants --lengths 9,8 --areas 1,7")]
+    Tube(tube::Command),
+}
+
+impl Command {
+    /// Runs the job, and returns what goes to standard output.
+    pub fn execute(self, run: &Run) -> Result<String> {
+        match self {
+            Self::Spectrogram(job) => {
+                let output = job.output.or_default("spectrogram");
+                let written = spectrogram(&job.inputs, &job.settings, Some(&output), run)?.len();
+                Ok(format!(
+                    "Wrote the features of {} to {}",
+                    isophone::counted(written, "recording"),
+                    output.display()
+                ))
+            }
+            Self::Features(command) => command.execute(run),
+            Self::Speech(command) => command.execute(run),
+            Self::Tube(command) => command.execute(run),
+        }
+    }
+}

@@ -1,0 +1,148 @@
+//! Where a job's files go, and the record that it leaves there.
+
+use std::ops::Deref;
+use std::path::{Path, PathBuf};
+
+use isophone_io::output::{self, OutputFolder};
+use isophone_report::figure::Figure;
+use serde::Serialize;
+use serde_json::{Value, json};
+
+use crate::{Error, Result, Run};
+
+/// An output folder. Open it before the work, so that a bad path fails at once.
+pub(crate) struct Destination {
+    folder: OutputFolder,
+    record: Value,
+}
+
+impl Destination {
+    /// `None` when the caller wants no files.
+    pub fn open(
+        command: &str,
+        output: Option<&Path>,
+        inputs: &[PathBuf],
+        settings: &impl Serialize,
+        run: &Run,
+    ) -> Result<Option<Self>> {
+        let Some(output) = output else { return Ok(None) };
+        let inputs_named: Vec<_> = inputs.iter().map(|input| input.to_string_lossy()).collect();
+        let settings = serde_json::to_value(settings).map_err(Error::setting)?;
+        let mut protected = inputs.to_vec();
+        collect_paths(&settings, &mut protected);
+        let mut record = json!({
+            "version": crate::VERSION,
+            "command": command,
+            "inputs": inputs_named,
+            "seed": run.seed,
+            "settings": settings,
+        });
+        hide_absolute_paths(&mut record);
+        Ok(Some(Self { folder: OutputFolder::open(output, &protected)?, record }))
+    }
+
+    /// Writes `stem.svg` and `stem.png`.
+    pub fn write_figure(&self, stem: &str, figure: &Figure) -> Result<()> {
+        self.folder.write(&format!("{stem}.svg"), figure.svg().as_bytes())?;
+        Ok(self.folder.write(&format!("{stem}.png"), &figure.png().map_err(Error::data)?)?)
+    }
+
+    /// Writes `run.json` and `problems.csv`, and clears away the results of an earlier run.
+    pub fn finish(self, run: &Run) -> Result<()> {
+        Ok(self.folder.finish(self.record, &run.problems())?)
+    }
+}
+
+impl Deref for Destination {
+    type Target = OutputFolder;
+
+    fn deref(&self) -> &OutputFolder {
+        &self.folder
+    }
+}
+
+/// Where `fit` and `train` put their one file: at `-o` if that has an extension, else in that folder.
+pub(crate) enum ModelDestination {
+    File(PathBuf),
+    Folder(Box<Destination>, PathBuf),
+}
+
+impl ModelDestination {
+    pub fn open(
+        command: &str,
+        output: &Path,
+        file_name: &str,
+        inputs: &[PathBuf],
+        settings: &impl Serialize,
+        run: &Run,
+    ) -> Result<Self> {
+        if output.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) && !holds_model(output) {
+            return Err(Error::Setting(format!(
+                "{} exists and is not a file that isophone made; choose another name for -o",
+                output.display()
+            )));
+        }
+        Ok(
+            match Destination::open(
+                command,
+                (!names_a_file(output)).then_some(output),
+                inputs,
+                settings,
+                run,
+            )? {
+                Some(folder) => Self::Folder(Box::new(folder), output.join(file_name)),
+                None => Self::File(output.to_owned()),
+            },
+        )
+    }
+
+    /// Returns the path that was written.
+    pub fn write(self, bytes: &[u8], run: &Run) -> Result<PathBuf> {
+        match self {
+            Self::File(path) => output::write_file(&path, bytes).map(|()| path).map_err(Error::from),
+            Self::Folder(folder, path) => {
+                folder.write(&path.file_name().unwrap_or_default().to_string_lossy(), bytes)?;
+                folder.finish(run).map(|()| path)
+            }
+        }
+    }
+}
+
+fn holds_model(path: &Path) -> bool {
+    use std::io::Read;
+    let mut start = Vec::new();
+    let read = std::fs::File::open(path).and_then(|file| file.take(40).read_to_end(&mut start));
+    read.is_ok() && start.get(8..).is_some_and(|header| header.starts_with(br#"{"__metadata__":{"isophone"#))
+}
+
+/// Whether `-o`, for a job with one result, is that file and not its folder.
+pub(crate) fn names_a_file(output: &Path) -> bool {
+    let is_folder = output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
+    output.is_file() || (output.extension().is_some() && !is_folder)
+}
+
+/// The file that `--basis` or `--model` means, which may be given as the folder it was written to.
+pub(crate) fn model_path(given: &Path, file_name: &str) -> PathBuf {
+    if given.is_dir() { given.join(file_name) } else { given.to_owned() }
+}
+
+/// Files that settings name, such as a dictionary, are inputs too, and must outlive the run.
+fn collect_paths(value: &Value, paths: &mut Vec<PathBuf>) {
+    match value {
+        Value::String(text) if Path::new(text).exists() => paths.push(text.into()),
+        Value::Object(fields) => fields.values().for_each(|field| collect_paths(field, paths)),
+        _ => {}
+    }
+}
+
+/// Outputs get shared, and a path can name a person or a project.
+fn hide_absolute_paths(value: &mut Value) {
+    match value {
+        Value::String(text) if Path::new(text).is_absolute() => {
+            *text = Path::new(text).file_name().unwrap_or_default().to_string_lossy().into_owned();
+        }
+        Value::Array(items) => items.iter_mut().for_each(hide_absolute_paths),
+        Value::Object(fields) => fields.values_mut().for_each(hide_absolute_paths),
+        _ => {}
+    }
+}
