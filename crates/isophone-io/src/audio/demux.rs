@@ -35,8 +35,9 @@ impl Demuxer {
                 "is not audio in a format that isophone reads; if it plays, {CONVERT}"
             )));
         }
+        let broke_off = is_mp4(start) && mp4::is_truncated(&mut *media);
         // Given the chance, these readers look at the end of the file first, and give up if it is missing.
-        let forward_only = start.starts_with(MATROSKA) || is_mp4(start) && mp4::is_truncated(&mut *media);
+        let forward_only = start.starts_with(MATROSKA) || broke_off;
         media.seek(SeekFrom::Start(0)).map_err(unreadable)?;
         if forward_only {
             media = Box::new(ReadOnlySource::new(media));
@@ -48,8 +49,7 @@ impl Demuxer {
         let track = reader.first_track(TrackType::Audio).cloned();
         let parameters = track.as_ref().and_then(|track| track.codec_params.as_ref()?.audio().cloned());
         let (track, parameters) = track.zip(parameters).ok_or_else(|| unusable("has no sound track"))?;
-        let demuxer =
-            Self { reader, track: track.id, queue: VecDeque::new(), ended: false, broke_off: false };
+        let demuxer = Self { reader, track: track.id, queue: VecDeque::new(), ended: false, broke_off };
         Ok((demuxer, track, parameters))
     }
 
@@ -70,7 +70,8 @@ impl Demuxer {
                 }
                 // Streamed WebM and WAV end like this even when they are whole.
                 Err(MediaError::IoError(_)) => {
-                    (self.ended, self.broke_off) = (true, self.reader.format_info().short_name == "ogg");
+                    self.ended = true;
+                    self.broke_off |= self.reader.format_info().short_name == "ogg";
                 }
                 Err(_) => (self.ended, self.broke_off) = (true, true),
             }

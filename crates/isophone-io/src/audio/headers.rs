@@ -1,4 +1,4 @@
-//! Headers of the formats that hold plain samples: WAV, RF64, Wave64, AIFF, NIST SPHERE and Sun AU.
+//! Headers of the formats that hold plain samples: WAV, RF64, Wave64, AIFF, CAF, NIST SPHERE and Sun AU.
 //!
 //! These are read here because a general demuxer trusts the sizes in an unfinished WAV header, mistakes the
 //! others for MPEG audio, and takes longer to open a short clip than the analysis of it does.
@@ -26,6 +26,7 @@ pub(super) fn parse(start: &[u8], media: &mut dyn MediaSource) -> Result<Option<
         }
         _ if at(0, b"riff") && at(24, b"wave") => wave(&mut file, false, true),
         _ if at(0, b"FORM") && (at(8, b"AIFF") || at(8, b"AIFC")) => aiff(&mut file, at(8, b"AIFC")),
+        _ if at(0, b"caff") && at(8, b"desc") && at(28, b"lpcm") => caf(&mut file).map(Some),
         _ if at(0, b"NIST_1A") => sphere(&mut file).map(Some),
         _ if at(0, b".snd") => sun(start).map(Some),
         _ if at(0, b"ajkg") => Err(unsupported("shorten-compressed audio")),
@@ -186,6 +187,38 @@ fn aiff(file: &mut Bytes, names_codec: bool) -> Result<Option<PcmHeader>> {
     };
     let (channels, size) = (field(0, 2)? as usize, Some(size).filter(|&size| size > 0));
     Ok(Some(PcmHeader { encoding, big_endian: codec != b"sowt", rate, channels, offset, size }))
+}
+
+fn caf(file: &mut Bytes) -> Result<PcmHeader> {
+    let start = file.start;
+    let field = |offset, width| integer(start, offset, width, true);
+    let (rate, flags, channels) =
+        (f64::from_bits(field(20, 8)?).round() as u32, field(32, 4)?, field(44, 4)? as usize);
+    let (is_float, big_endian) = (flags & 1 != 0, flags & 2 == 0);
+    let encoding = match (is_float, field(48, 4)?) {
+        (false, 8) => Encoding::Signed8,
+        (false, 16) => Encoding::Signed16,
+        (false, 24) => Encoding::Signed24,
+        (false, 32) => Encoding::Signed32,
+        (true, 32) => Encoding::Float32,
+        (true, 64) => Encoding::Float64,
+        (_, bits) => return Err(unsupported(&format!("CAF with {bits}-bit samples"))),
+    };
+    if field(36, 4)? != channels as u64 * encoding.width() as u64 {
+        return Err(unsupported("CAF with padded samples"));
+    }
+    let mut offset = 8u64;
+    for _ in 0..MOST_CHUNKS {
+        let chunk = file.at(offset, 12)?;
+        let size = integer(&chunk, 4, 8, true)?;
+        if chunk.starts_with(b"data") {
+            // The samples follow a count of edits, and a size of -1 means to the end of the file.
+            let size = (size != u64::MAX).then(|| size.saturating_sub(4));
+            return Ok(PcmHeader { encoding, big_endian, rate, channels, offset: offset + 16, size });
+        }
+        offset = offset.saturating_add(size).saturating_add(12);
+    }
+    Err(damaged("it has no data chunk"))
 }
 
 fn sphere(file: &mut Bytes) -> Result<PcmHeader> {

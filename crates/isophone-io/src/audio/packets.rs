@@ -307,7 +307,7 @@ impl Decoder for PacketDecoder {
         let mut warnings = Vec::new();
         if let Some(stated) = self.stated_frames.filter(missing) {
             warnings.push(cut_short(self.position, stated, rate));
-        } else if self.demuxer.broke_off {
+        } else if self.demuxer.ended && self.demuxer.broke_off {
             warnings.push(format!("the file is truncated or damaged after {:.2} s", seconds(self.position)));
         }
         if self.damaged_frames > 0 {

@@ -1,5 +1,6 @@
 //! `speakers.csv`: what the user knows about each speaker.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use super::{Corpus, Speaker, split_id};
@@ -38,17 +39,34 @@ pub(super) fn loosely(name: &str) -> String {
     if is_number { format!("0{}", name.trim_start_matches('0')) } else { name.to_lowercase() }
 }
 
+/// Numbers get a decimal point, and `north` and `North` are one group, spelled as it first was.
+fn tidied(sheet: &Sheet, column: usize) -> Vec<String> {
+    let cells = (0..sheet.rows()).map(|row| sheet.text(row, column));
+    if let Ok(numbers) = sheet.numbers(column)
+        && numbers.iter().any(|number| number.is_finite())
+    {
+        // Codes such as 007 stay as they are.
+        let tidy = |(cell, number): (&str, f64)| match () {
+            _ if number.is_nan() => String::new(),
+            _ if cell.bytes().all(|byte| byte.is_ascii_digit()) => cell.to_owned(),
+            _ => number.to_string(),
+        };
+        return cells.zip(numbers).map(tidy).collect();
+    }
+    let mut spellings = HashMap::new();
+    cells.map(|cell| (*spellings.entry(cell.to_lowercase()).or_insert(cell)).to_owned()).collect()
+}
+
 /// Returns the speakers that have no row.
 fn fill(sheet: &Sheet, speakers: &mut [&mut Speaker]) -> Result<Vec<String>> {
     let key = sheet.require(SPEAKER_COLUMN, "call the column of names \"speaker\"")?;
     let columns: Vec<usize> = (0..sheet.headers().len())
         .filter(|&column| column != key && !sheet.headers()[column].is_empty())
         .collect();
+    let columns: Vec<_> =
+        columns.into_iter().map(|column| (&sheet.headers()[column], tidied(sheet, column))).collect();
     let values = |row: usize| -> Vec<(String, String)> {
-        columns
-            .iter()
-            .map(|&column| (sheet.headers()[column].clone(), sheet.text(row, column).to_owned()))
-            .collect()
+        columns.iter().map(|(name, cells)| ((*name).clone(), cells[row].clone())).collect()
     };
     let loose_names: Vec<String> = (0..sheet.rows()).map(|row| loosely(sheet.text(row, key))).collect();
     let names: Vec<String> = speakers.iter().map(|speaker| speaker.name.clone()).collect();

@@ -276,6 +276,14 @@ fn speakers_get_their_rows_of_speakers_csv() {
     let groups: Vec<_> = corpus.speakers.iter().map(|speaker| speaker.attributes.clone()).collect();
     assert_eq!(groups, ["north", "south", ""].map(|group| [("group".to_owned(), group.to_owned())]));
     assert!(corpus.notes[0].contains("no row for \"cy\""));
+    put(&folder, "Speakers.CSV", "speaker;group;age\n007;north;7,5\nAnn;North;NA\n");
+    let values: Vec<_> = find(&folder, Discovery::default())
+        .speakers
+        .into_iter()
+        .flat_map(|speaker| speaker.attributes)
+        .map(|(_, value)| value)
+        .collect();
+    assert_eq!(values, ["north", "7.5", "north", "", "", ""]);
     put(&folder, "Speakers.CSV", "speaker,group\ncy,north\ncy,south\n");
     assert!(find(&folder, Discovery::default()).problems[0].problem.contains("lines 2 and 3"));
 }
