@@ -1,1 +1,12 @@
 //! Fitting, storing and evaluating intrinsic bases.
+
+mod baselines;
+mod evaluate;
+mod file;
+mod fit;
+mod sample;
+
+pub use evaluate::{EvaluateSettings, Evaluation, FeatureKind, Measure, Score, evaluate};
+pub use file::{basis_bytes, load_basis};
+pub use fit::{FitSettings, Fitted, fit};
+pub use isophone_core::intrinsic::{Basis, Kernel, Method};
