@@ -50,6 +50,7 @@ impl std::str::FromStr for Band {
 pub struct BandEvidence {
     voice_power: f64,
     treble_power: f64,
+    frames: usize,
 }
 
 impl BandEvidence {
@@ -63,7 +64,11 @@ impl BandEvidence {
     pub fn shared_band(recordings: &[Self]) -> Band {
         let mut all = Self::default();
         recordings.iter().for_each(|recording| all.merge(recording));
-        if recordings.iter().any(Self::is_surely_narrow) { Band::Telephone } else { all.band() }
+        // One word can lack treble by chance, but not a sentence or a good share of the words.
+        let narrow: Vec<_> = recordings.iter().filter(|recording| recording.treble_is_below(-42.0)).collect();
+        let some_are_narrow =
+            narrow.iter().any(|recording| recording.frames > 200) || 4 * narrow.len() > recordings.len();
+        if some_are_narrow { Band::Telephone } else { all.band() }
     }
 
     pub fn add(&mut self, frames: &Frames) {
@@ -71,22 +76,19 @@ impl BandEvidence {
             |decibels: &f32| f64::from(crate::simd::exp(decibels * std::f32::consts::LN_10 / 10.0) - 1.0);
         self.voice_power += frames.levels.iter().map(power).sum::<f64>();
         self.treble_power += frames.treble.iter().map(power).sum::<f64>();
+        self.frames += frames.len();
     }
 
     pub fn merge(&mut self, other: &Self) {
         self.voice_power += other.voice_power;
         self.treble_power += other.treble_power;
+        self.frames += other.frames;
     }
 
     /// The band of a speaker's recordings taken together.
     pub fn band(&self) -> Band {
         // The window's leakage puts telephone speech near −48 dB. The dullest wide-band voices reach −31.
         if self.treble_is_below(-38.0) { Band::Telephone } else { Band::Wide }
-    }
-
-    /// Whether this is telephone speech even if it is only one word, which may be dull by chance.
-    pub fn is_surely_narrow(&self) -> bool {
-        self.treble_is_below(-42.0)
     }
 
     fn treble_is_below(&self, decibels: f64) -> bool {

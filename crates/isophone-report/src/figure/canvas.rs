@@ -68,7 +68,7 @@ impl Display for Pixels {
 }
 
 /// A picture, to be saved as SVG or PNG or set in a page.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Figure {
     pub width: f64,
     pub height: f64,

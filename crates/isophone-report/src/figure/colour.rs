@@ -1,6 +1,6 @@
 //! Colours that readers with a colour-vision deficiency can tell apart.
 
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 pub const INK: &str = "#1b1f24";
 pub const MUTED: &str = "#66707a";
@@ -37,7 +37,7 @@ impl Palette {
 }
 
 /// A split of some items into named groups, each with its own colour and marker.
-#[derive(Clone, Debug, Default, Serialize)]
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct Groups {
     pub title: String,
     pub names: Vec<String>,

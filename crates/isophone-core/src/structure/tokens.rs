@@ -1,0 +1,264 @@
+//! One speaker's tokens, reduced as they arrive to what the statistics need.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+
+use super::forms::{Packed, pack, packed_length};
+use crate::linalg::{gram, mean_and_scatter};
+
+/// Which of each phone's tokens to use. The halves take alternate tokens.
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Selection {
+    All,
+    FirstHalf,
+    SecondHalf,
+}
+
+impl Selection {
+    fn has(self, position: usize) -> bool {
+        match self {
+            Self::All => true,
+            Self::FirstHalf => position.is_multiple_of(2),
+            Self::SecondHalf => !position.is_multiple_of(2),
+        }
+    }
+}
+
+#[derive(Clone, Debug)]
+struct Token {
+    word: Option<usize>,
+    frames: usize,
+    /// Its row in `Tokens::means`.
+    row: usize,
+}
+
+#[derive(Clone, Debug)]
+struct Phone {
+    tokens: Vec<Token>,
+    /// The scatter of frames about their own token's mean, in each half.
+    within: [Vec<f64>; 2],
+    /// Every frame, when mixtures are to be fitted.
+    frames: Vec<f64>,
+}
+
+/// Labelled stretches of frames, or rows of measurements, from one speaker.
+#[derive(Clone, Debug)]
+pub struct Tokens {
+    dimensions: usize,
+    keeps_frames: bool,
+    reported: Option<BTreeSet<String>>,
+    phones: BTreeMap<String, Phone>,
+    words: HashMap<String, usize>,
+    means: Vec<f64>,
+    deviation: Vec<f64>,
+}
+
+/// Some vectors' count, mean, and scatter about that mean.
+#[derive(Clone, Debug)]
+pub(super) struct Sample {
+    pub count: f64,
+    pub mean: Array1<f64>,
+    pub scatter: Packed,
+}
+
+impl Sample {
+    pub fn of(rows: ArrayView2<f64>) -> Self {
+        let (mean, scatter) = mean_and_scatter(rows);
+        Self { count: rows.nrows() as f64, mean, scatter: pack(scatter.view()) }
+    }
+}
+
+pub(super) struct PhoneSummary<'a> {
+    pub name: &'a str,
+    pub frames: Sample,
+    /// Of the tokens' means.
+    pub tokens: Sample,
+    /// Σ (frames of a token)² / (all frames)²: one over the effective number of tokens.
+    pub concentration: f64,
+}
+
+impl Tokens {
+    pub fn new(dimensions: usize) -> Self {
+        let (phones, words) = Default::default();
+        Self {
+            dimensions,
+            keeps_frames: false,
+            reported: None,
+            phones,
+            words,
+            means: Vec::new(),
+            deviation: vec![0.0; dimensions],
+        }
+    }
+
+    /// Also stores every frame, as mixtures need.
+    pub fn keeping_frames(self, keeps_frames: bool) -> Self {
+        Self { keeps_frames, ..self }
+    }
+
+    /// Leaves other phones out of the structure. They still inform the pooled covariances.
+    pub fn report_only(&mut self, phones: BTreeSet<String>) {
+        self.reported = Some(phones);
+    }
+
+    pub(super) fn is_reported(&self, phone: &str) -> bool {
+        self.reported.as_ref().is_none_or(|phones| phones.contains(phone))
+    }
+
+    /// Adds a token. `frames` has at least one row, and finite values. `word` is empty if unknown.
+    pub fn add<T: Copy + Into<f64>>(&mut self, phone: &str, word: &str, frames: ArrayView2<T>) {
+        assert!(
+            frames.nrows() > 0 && frames.ncols() == self.dimensions,
+            "a token's frames have the wrong shape"
+        );
+        if !self.phones.contains_key(phone) {
+            let within = [(); 2].map(|()| vec![0.0; packed_length(self.dimensions)]);
+            self.phones.insert(phone.to_owned(), Phone { tokens: Vec::new(), within, frames: Vec::new() });
+        }
+        if !word.is_empty() && !self.words.contains_key(word) {
+            self.words.insert(word.to_owned(), self.words.len());
+        }
+        let (row, frames) = (self.len(), frames.as_standard_layout());
+        let rows = frames.as_slice().expect("standard layout").chunks_exact(self.dimensions);
+        let phone = self.phones.get_mut(phone).expect("just added");
+
+        self.means.resize((row + 1) * self.dimensions, 0.0);
+        let mean = &mut self.means[row * self.dimensions..];
+        for frame in rows.clone() {
+            mean.iter_mut().zip(frame).for_each(|(sum, &value)| *sum += value.into());
+        }
+        mean.iter_mut().for_each(|sum| *sum /= frames.nrows() as f64);
+        let within = &mut phone.within[phone.tokens.len() % 2];
+        for frame in rows {
+            for ((deviation, &value), mean) in self.deviation.iter_mut().zip(frame).zip(&*mean) {
+                *deviation = value.into() - mean;
+            }
+            for (index, &scale) in self.deviation.iter().enumerate() {
+                let sums = &mut within[packed_length(index)..packed_length(index + 1)];
+                sums.iter_mut().zip(&self.deviation).for_each(|(sum, deviation)| *sum += scale * deviation);
+            }
+        }
+        if self.keeps_frames {
+            phone.frames.extend(frames.iter().map(|&value| value.into()));
+        }
+        phone.tokens.push(Token { word: self.words.get(word).copied(), frames: frames.nrows(), row });
+    }
+
+    /// Adds another collection's tokens after these.
+    pub fn append(&mut self, other: Self) {
+        let mut words: Vec<(String, usize)> = other.words.into_iter().collect();
+        words.sort_by_key(|&(_, index)| index);
+        let renumber = |(word, _)| {
+            let next = self.words.len();
+            *self.words.entry(word).or_insert(next)
+        };
+        let (words, offset): (Vec<usize>, _) = (words.into_iter().map(renumber).collect(), self.len());
+        self.means.extend(other.means);
+        for (name, mut later) in other.phones {
+            for token in &mut later.tokens {
+                (token.row, token.word) = (token.row + offset, token.word.map(|word| words[word]));
+            }
+            let Some(phone) = self.phones.get_mut(&name) else {
+                self.phones.insert(name, later);
+                continue;
+            };
+            for (half, within) in later.within.iter().enumerate() {
+                let sums = &mut phone.within[(half + phone.tokens.len()) % 2];
+                sums.iter_mut().zip(within).for_each(|(sum, more)| *sum += more);
+            }
+            phone.tokens.extend(later.tokens);
+            phone.frames.extend(later.frames);
+        }
+    }
+
+    pub fn len(&self) -> usize {
+        self.means.len() / self.dimensions.max(1)
+    }
+
+    pub fn is_empty(&self) -> bool {
+        self.means.is_empty()
+    }
+
+    pub fn dimensions(&self) -> usize {
+        self.dimensions
+    }
+
+    /// Each token's mean frame, in the order in which they were added.
+    pub fn means(&self) -> ArrayView2<'_, f64> {
+        ArrayView2::from_shape((self.len(), self.dimensions), &self.means).expect("whole rows")
+    }
+
+    fn mean_of(&self, token: &Token) -> ArrayView1<'_, f64> {
+        self.means[token.row * self.dimensions..][..self.dimensions].into()
+    }
+
+    /// The phones that have a token in the selection, in order of name.
+    pub(super) fn summaries(&self, selection: Selection) -> Vec<PhoneSummary<'_>> {
+        let mut summaries = Vec::new();
+        for (name, phone) in &self.phones {
+            let chosen: Vec<&Token> = selected(phone, selection).collect();
+            if chosen.is_empty() {
+                continue;
+            }
+            let values = chosen.iter().flat_map(|token| self.mean_of(token)).copied().collect();
+            let mut means =
+                Array2::from_shape_vec((chosen.len(), self.dimensions), values).expect("whole rows");
+            let tokens = Sample::of(means.view());
+            let lengths: Array1<f64> = chosen.iter().map(|token| token.frames as f64).collect();
+            let count = lengths.sum();
+            let mean = lengths.dot(&means) / count;
+            for (mut row, length) in means.rows_mut().into_iter().zip(&lengths) {
+                row.zip_mut_with(&mean, |value, mean| *value = (*value - mean) * length.sqrt());
+            }
+            let mut scatter = pack(gram(means.view()).view());
+            for half in (0..2).filter(|&half| selection.has(half)) {
+                scatter += &ArrayView1::from(&phone.within[half]);
+            }
+            let concentration = lengths.dot(&lengths) / count.powi(2);
+            summaries.push(PhoneSummary {
+                name,
+                frames: Sample { count, mean, scatter },
+                tokens,
+                concentration,
+            });
+        }
+        summaries
+    }
+
+    /// For each phone, one mean for each word it occurs in. A token of no known word is a word of its own.
+    pub(super) fn word_samples(&self) -> Vec<Sample> {
+        let sample = |phone: &Phone| {
+            let mut tokens: Vec<&Token> = phone.tokens.iter().collect();
+            tokens.sort_by_key(|token| token.word);
+            let words: Vec<&[&Token]> =
+                tokens.chunk_by(|a, b| a.word.is_some() && a.word == b.word).collect();
+            let mut means = Array2::zeros((words.len(), self.dimensions));
+            for (mut mean, word) in means.rows_mut().into_iter().zip(words) {
+                word.iter().for_each(|token| mean.scaled_add(1.0 / word.len() as f64, &self.mean_of(token)));
+            }
+            Sample::of(means.view())
+        };
+        self.phones.values().map(sample).collect()
+    }
+
+    /// A phone's selected frames. There are none unless they were kept.
+    pub(super) fn frames_of(&self, phone: &str, selection: Selection) -> Array2<f64> {
+        let (phone, mut values) = (&self.phones[phone], Vec::new());
+        let mut rest = phone.frames.as_slice();
+        for (position, token) in phone.tokens.iter().enumerate() {
+            let frames = rest.split_off(..token.frames * self.dimensions);
+            values.extend(frames.filter(|_| selection.has(position)).unwrap_or_default());
+        }
+        Array2::from_shape_vec((values.len() / self.dimensions, self.dimensions), values).expect("whole rows")
+    }
+}
+
+fn selected(phone: &Phone, selection: Selection) -> impl Iterator<Item = &Token> {
+    phone
+        .tokens
+        .iter()
+        .enumerate()
+        .filter(move |(position, _)| selection.has(*position))
+        .map(|(_, token)| token)
+}
