@@ -41,7 +41,7 @@ impl Console {
         }
         if !results.is_empty() {
             // A closed pipe, as after `| head`, is no fault.
-            let _ = writeln!(std::io::stdout(), "{}", results.trim_end());
+            let _ = writeln!(std::io::stdout(), "{}", harmless(results.trim_end()));
         }
     }
 
@@ -51,10 +51,13 @@ impl Console {
     }
 
     fn say(&self, message: &str) {
-        // Labels and names are quoted in messages, and must not steer the terminal.
-        let message = message.replace(|letter: char| letter.is_control() && letter != '\n', "\u{fffd}");
-        let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "{message}"));
+        let _ = self.bar.suspend(|| writeln!(std::io::stderr(), "{}", harmless(message)));
     }
+}
+
+/// Labels and names are quoted in messages, and must not steer the terminal.
+fn harmless(text: &str) -> String {
+    text.replace(|letter: char| letter.is_control() && !matches!(letter, '\n' | '\t'), "\u{fffd}")
 }
 
 impl Observer for Console {

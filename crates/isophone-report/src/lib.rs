@@ -3,6 +3,7 @@
 //! [`figure`] is the one drawing layer and [`page`] the one page frame. Both escape every label, so users'
 //! text stays text.
 
+pub mod analysis;
 pub mod assessment;
 pub mod figure;
 pub mod intrinsic;

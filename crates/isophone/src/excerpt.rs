@@ -83,9 +83,10 @@ pub(crate) struct ComponentProfile {
 }
 
 impl ComponentProfile {
-    pub fn add(&mut self, frames: ArrayView2<f32>, phones: &[Interval]) {
+    /// `frames` begin `start` seconds into the recording.
+    pub fn add(&mut self, frames: ArrayView2<f32>, start: f64, phones: &[Interval]) {
         for phone in phones.iter().filter(|phone| !is_silence(&phone.label)) {
-            let range = frames_within(phone.start, phone.end, FRAME_RATE);
+            let range = frames_within(phone.start - start, phone.end - start, FRAME_RATE);
             let Some(rows) = (range.end <= frames.nrows()).then(|| frames.slice(s![range, ..])) else {
                 continue;
             };

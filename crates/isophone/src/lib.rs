@@ -3,7 +3,9 @@
 //! A job takes its inputs, a settings struct, an optional output folder and a [`Run`], and returns its
 //! results. The command line, the Python package and the local page only translate to and from these.
 
+pub mod analyze;
 mod corpus;
+pub mod demo;
 mod destination;
 mod error;
 mod excerpt;
@@ -35,5 +37,5 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Does one task that a [`Cluster`] was given, on a fresh [`Run`], and returns the reply.
 pub fn serve_task(request: &[u8], run: &Run) -> Result<Vec<u8>> {
-    tasks::answer(request, &[spectrogram::TASKS, speech::TASKS].concat(), run)
+    tasks::answer(request, &[analyze::TASKS, spectrogram::TASKS, speech::TASKS].concat(), run)
 }

@@ -6,15 +6,17 @@ mod manifold;
 mod speech;
 mod tube;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
+use isophone::analyze::{Analysis, AnalyzeSettings, analyze};
+use isophone::demo::demo;
 use isophone::spectrogram::{SpectrogramSettings, spectrogram};
 use isophone::{Result, Run};
 
 /// A job's command line.
 #[derive(clap::Args)]
 pub struct Job<Settings: clap::Args> {
-    /// Folders of recordings, audio files or Kaldi data folders
+    /// Folders of recordings, audio files or Kaldi data folders; for analyze, also tables
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -38,6 +40,14 @@ impl Output {
 
 #[derive(clap::Subcommand)]
 pub enum Command {
+    /// Synthesise a small vowel corpus with the tube model, and analyse it
+    #[command(after_help = "Example:\n  isophone demo -o first-look")]
+    Demo(Output),
+    /// Each speaker's sound structure, the distances between speakers, and a report
+    #[command(after_help = "Examples:\n  isophone analyze interviews/\n  \
+        isophone analyze interviews/ --phones AA,AO --stressed-only\n  \
+        isophone analyze formants.csv --phone-column vowel --columns F1,F2")]
+    Analyze(Box<Job<AnalyzeSettings>>),
     /// Frame features: intrinsic, Fourier, mel or MFCC, one frame every 10 ms
     #[command(after_help = "Example:\n  isophone spectrogram speech.wav --plot")]
     Spectrogram(Job<SpectrogramSettings>),
@@ -54,6 +64,14 @@ impl Command {
     /// Runs the job, and returns what goes to standard output.
     pub fn execute(self, run: &Run) -> Result<String> {
         match self {
+            Self::Demo(output) => {
+                let output = output.or_default("demo");
+                Ok(findings(&demo(&output, run)?, &output))
+            }
+            Self::Analyze(job) => {
+                let output = job.output.or_default("analyze");
+                Ok(findings(&analyze(&job.inputs, &job.settings, Some(&output), run)?, &output))
+            }
             Self::Spectrogram(job) => {
                 let output = job.output.or_default("spectrogram");
                 let written = spectrogram(&job.inputs, &job.settings, Some(&output), run)?.len();
@@ -68,4 +86,8 @@ impl Command {
             Self::Tube(command) => command.execute(run),
         }
     }
+}
+
+fn findings(analysis: &Analysis, output: &Path) -> String {
+    format!("{}\nOpen {}", analysis.overview.findings().join("\n"), output.join("report.html").display())
 }

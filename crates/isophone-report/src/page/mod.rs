@@ -3,6 +3,8 @@
 //! `page.js` gives each page `element`, `readData` and `listen`. Users' text reaches the document only
 //! through [`escape`] or `textContent`.
 
+use std::io::{self, Write};
+
 use serde::Serialize;
 
 const STYLE: &str = include_str!("page.css");
@@ -25,11 +27,30 @@ pub fn data(id: &str, value: &impl Serialize) -> String {
 
 /// A whole page. `body` is markup; `style` and `script` add to the shared ones.
 pub fn page(title: &str, body: &str, style: &str, script: &str) -> String {
-    format!(
+    let [head, tail] = frame(title, style, script);
+    head + body + &tail
+}
+
+/// As [`page`], for a body too large to join in memory.
+pub fn write_page<'a>(
+    file: &mut dyn Write,
+    title: &str,
+    body: impl IntoIterator<Item = &'a str>,
+    style: &str,
+    script: &str,
+) -> io::Result<()> {
+    let [head, tail] = frame(title, style, script);
+    file.write_all(head.as_bytes())?;
+    body.into_iter().try_for_each(|part| file.write_all(part.as_bytes()))?;
+    file.write_all(tail.as_bytes())
+}
+
+fn frame(title: &str, style: &str, script: &str) -> [String; 2] {
+    let head = format!(
         "<!doctype html>\n<html lang='en'>\n<meta charset='utf-8'>\n\
          <meta name='viewport' content='width=device-width,initial-scale=1'>\n\
-         <link rel='icon' href='data:,'>\n<title>{}</title>\n<style>\n{STYLE}{style}</style>\n\
-         <body>\n{body}\n<script>\n{SCRIPT}{script}</script>\n</body>\n</html>\n",
+         <link rel='icon' href='data:,'>\n<title>{}</title>\n<style>\n{STYLE}{style}</style>\n<body>\n",
         escape(title)
-    )
+    );
+    [head, format!("\n<script>\n{SCRIPT}{script}</script>\n</body>\n</html>\n")]
 }

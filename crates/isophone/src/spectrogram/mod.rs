@@ -169,7 +169,7 @@ fn deliver(
     let mut profile = ComponentProfile::default();
     for (index, frames) in features.iter().filter(|_| settings.plot && settings.kind == Kind::Intrinsic) {
         if let Ok(Some(labels)) = task.recordings[*index].phones() {
-            profile.add(frames.view(), &labels.phones);
+            profile.add(frames.view(), 0.0, &labels.phones);
         }
     }
     let deliver_one = |(index, frames): (usize, Array2<f32>)| {

@@ -1,0 +1,196 @@
+const index = readData("index");
+const entities = [...index.speakers, ...index.groups];
+const byId = (id) => document.getElementById(id);
+const CLOSEST_SHOWN = 14;
+const DIFFERENCES_SHOWN = 8;
+
+const profiles = new Map();
+function profileOf(entity) {
+  if (!profiles.has(entity)) profiles.set(entity, readData(`profile-${entity}`));
+  return profiles.get(entity);
+}
+
+/** A speaker's or group's numbers for two phones, or null if they have none. */
+function contrastOf(entity, phoneA, phoneB) {
+  const profile = profileOf(entity);
+  const [first, second] = [phoneA, phoneB].map((phone) => profile.phones.indexOf(phone));
+  const [a, b] = [Math.min(first, second), Math.max(first, second)];
+  if (a < 0 || a === b) return null;
+  const at = (a * (2 * profile.phones.length - a - 3)) / 2 + b - 1;
+  const [distance, low, high, logP, pillai] = ["distance", "low", "high", "p", "pillai"].map(
+    (key) => (profile[key][at] ?? NaN) / 100,
+  );
+  const tokens = [profile.tokens[first], profile.tokens[second]];
+  return Number.isNaN(distance) ? null : { entity, phoneA, phoneB, distance, low, high, p: 10 ** -logP, pillai, tokens };
+}
+
+function contrastsOf(entity) {
+  const { phones } = profileOf(entity);
+  const all = phones.flatMap((a, place) => phones.slice(place + 1).map((b) => contrastOf(entity, a, b)));
+  return all.filter((contrast) => contrast && Math.min(...contrast.tokens) >= (entities[entity].enough ?? 1));
+}
+
+const fixed = (value) => (Number.isNaN(value) ? "" : value.toFixed(2));
+const pairName = (contrast) => `${contrast.phoneA}–${contrast.phoneB}`;
+const range = ({ low, high }) => (Number.isNaN(low) ? "" : `${fixed(low)}–${fixed(high)}`);
+const pText = ({ p }) => (Number.isNaN(p) ? "" : p < 0.001 ? "<0.001" : p.toPrecision(p < 0.01 ? 1 : 2));
+const reachOf = (contrasts) => Math.max(0.01, ...contrasts.map((contrast) => contrast.high || contrast.distance));
+
+function pillaiText({ pillai, tokens }) {
+  return Number.isNaN(pillai) ? "" : `${fixed(pillai)} (${fixed(index.dimensions / (tokens[0] + tokens[1] - 1))})`;
+}
+
+function intervalBar({ distance, low, high }, reach, colour) {
+  const percent = (value) => `${(100 * value) / reach}%`;
+  const bar = element("span", { className: "bar", hidden: Number.isNaN(low) });
+  const dot = element("span", { className: "dot" });
+  const box = element("div", { className: "interval" }, bar, dot);
+  Object.assign(bar.style, { left: percent(low), width: percent(high - low) });
+  dot.style.left = percent(distance);
+  box.style.color = colour;
+  return box;
+}
+
+/** Buttons that play a speaker's tokens of the two phones, the next one at each click. */
+function listenButtons({ entity, phoneA, phoneB }) {
+  const examples = readData(`examples-${entity}`);
+  return [phoneA, phoneB].flatMap((phone) => {
+    const takes = examples.filter(([label]) => label === phone);
+    if (!takes.length) return [];
+    let turn = 0;
+    const title = takes.map(([, word]) => word).filter(Boolean).join(", ");
+    const onclick = () => listen(...takes[turn++ % takes.length].slice(2));
+    return element("button", { onclick, title, className: "listen" }, `▶ ${phone}`);
+  });
+}
+
+/** Fills the element `id` with a table. Each column is a heading and a function of the row. */
+function showTable(id, rows, columns, whenEmpty) {
+  const line = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
+  const body = rows.map((row) => line("td", columns.map(([, cell]) => cell(row))));
+  const table = element("table", {}, line("th", columns.map(([heading]) => heading)), body);
+  byId(id).replaceChildren(rows.length ? table : element("p", { className: "muted" }, whenEmpty));
+}
+
+/** Figures were drawn and escaped by isophone itself, so they are the only markup set from data. */
+function showFigure(id, svg) {
+  byId(id).innerHTML = svg ?? "";
+}
+
+function fillChoice(id, names, chosen, onchange) {
+  byId(id).replaceChildren(...names.map((name, value) => element("option", { value }, name)));
+  Object.assign(byId(id), { value: chosen, onchange });
+}
+const chosen = (id) => Number(byId(id).value);
+
+function showSpeaker() {
+  const speaker = chosen("speaker-choice");
+  const { failure } = index.speakers[speaker];
+  Object.assign(byId("speaker-failure"), { hidden: !failure, textContent: `No distances: ${failure}.` });
+  const figures = readData(`figures-${speaker}`);
+  for (const name of ["tree", "matrix", "map"]) showFigure(`phone-${name}`, figures[name]);
+  const closest = contrastsOf(speaker).sort((a, b) => a.distance - b.distance).slice(0, CLOSEST_SHOWN);
+  const reach = reachOf(closest);
+  const columns = [
+    ["Phones", pairName],
+    ["Distance", (row) => fixed(row.distance)],
+    ["", (row) => Object.assign(intervalBar(row, reach, index.colours[0]), { title: range(row) })],
+    ["p", pText],
+    ["", listenButtons],
+  ];
+  showTable("closest", closest, columns, "No contrast could be measured.");
+}
+
+function showComparison() {
+  const sides = ["first", "second"].map((side) => {
+    const entity = chosen(`${side}-choice`);
+    byId(`${side}-name`).textContent = entities[entity].name;
+    showFigure(`${side}-tree`, readData(`figures-${entity}`).tree);
+    return entity;
+  });
+  byId("band-warning").hidden = ![0, 1].every((band) => sides.some((entity) => entities[entity].bands[band]));
+  const rows = contrastsOf(sides[0]).flatMap((first) => {
+    const second = contrastOf(sides[1], first.phoneA, first.phoneB);
+    if (!second || Math.min(...second.tokens) < (entities[sides[1]].enough ?? 1)) return [];
+    // Where there is no interval, the size of the difference has to do.
+    const uncertainty = Math.hypot(first.high - first.distance, second.high - second.distance) || 10;
+    return { pair: [first, second], clarity: Math.abs(first.distance - second.distance) / uncertainty };
+  });
+  const shown = rows.sort((a, b) => b.clarity - a.clarity).slice(0, DIFFERENCES_SHOWN).map((row) => row.pair);
+  const reach = reachOf(shown.flat());
+  const side = (place) => [
+    element("span", { style: `color: ${index.colours[place]}` }, `● ${entities[sides[place]].name}`),
+    (pair) => [fixed(pair[place].distance), element("span", { className: "muted" }, ` ${range(pair[place])}`)],
+  ];
+  const bars = (pair) => pair.map((contrast, place) => intervalBar(contrast, reach, index.colours[place]));
+  const columns = [["Phones", (pair) => pairName(pair[0])], side(0), side(1), ["", bars]];
+  showTable("differences", shown, columns, "These two have no contrast in common.");
+}
+
+let allPhones = [];
+function showContrast() {
+  const [phoneA, phoneB] = ["phone-a", "phone-b"].map((id) => allPhones[chosen(id)]);
+  const rows = index.speakers.map((_, speaker) => contrastOf(speaker, phoneA, phoneB)).filter(Boolean);
+  const reach = reachOf(rows);
+  const { title, names, members } = index.groupings[chosen("grouping")];
+  const columns = [
+    ["Speaker", (row) => index.speakers[row.entity].name],
+    [title, (row) => names[members[row.entity]] ?? ""],
+    ["Tokens", (row) => row.tokens.join(", ")],
+    ["Distance", (row) => fixed(row.distance)],
+    ["95% interval", range],
+    ["", (row) => intervalBar(row, reach, index.colours[members[row.entity] ?? 0])],
+    ["p", pText],
+    ["Pillai (chance)", pillaiText],
+    ["", listenButtons],
+  ];
+  showTable("contrast-table", rows.sort((a, b) => a.distance - b.distance), columns, "No speaker has both of these phones.");
+}
+
+const firstColouring = ["speaker-map", "speaker-tree"].map((id) => byId(id).innerHTML);
+function showGrouping() {
+  const [map, tree] = chosen("grouping") ? readData(`grouping-${chosen("grouping")}`) : firstColouring;
+  showFigure("speaker-map", map);
+  showFigure("speaker-tree", tree);
+  showContrast();
+}
+
+function showRecording() {
+  const { figures, sound } = readData(`recording-${chosen("recording-choice")}`);
+  showFigure("recording-figures", figures.join(""));
+  Object.assign(byId("play-recording"), { hidden: !sound, onclick: () => listen(sound.link, sound.start, sound.end) });
+}
+
+function start() {
+  fillChoice("grouping", index.groupings.map((grouping) => grouping.title), 0, showGrouping);
+  byId("grouping").parentElement.hidden = index.groupings.length < 2;
+  fillChoice("speaker-choice", index.speakers.map((speaker) => speaker.name), 0, showSpeaker);
+  byId("speaker-map").onclick = (event) => {
+    const marker = event.target.closest("[data-item]");
+    if (!marker) return;
+    byId("speaker-choice").value = marker.dataset.item;
+    showSpeaker();
+    byId("speaker").scrollIntoView();
+  };
+  showSpeaker();
+
+  const names = entities.map(({ name, size }) => (size ? `${name} (mean of ${size})` : name));
+  const first = index.groups.length > 2 ? index.speakers.length : 0;
+  fillChoice("first-choice", names, first, showComparison);
+  fillChoice("second-choice", names, Math.min(first + 1, names.length - 1), showComparison);
+  showComparison();
+
+  fillChoice("recording-choice", index.recordings, 0, showRecording);
+  if (index.recordings.length) showRecording();
+
+  // This one reads every speaker's numbers, so it waits until the rest is on screen.
+  setTimeout(() => {
+    allPhones = [...new Set(index.speakers.flatMap((_, speaker) => profileOf(speaker).phones))].sort();
+    ["phone-a", "phone-b"].forEach((id, side) => {
+      fillChoice(id, allPhones, Math.max(0, allPhones.indexOf(index.firstPair?.[side])), showContrast);
+    });
+    showContrast();
+    document.body.dataset.ready = "yes";
+  });
+}
+start();

@@ -1,0 +1,182 @@
+//! The figures of an analysis.
+
+use isophone_core::structure::{Map, Structure, Tree, pairs};
+use ndarray::{Array2, ArrayView2};
+
+use super::Overview;
+use super::survey::PairSurvey;
+use crate::figure::{
+    Anchor, Estimate, Figure, Groups, MUTED, Point, Text, histograms, intervals, matrix, scatter, tree,
+};
+
+const CLOSEST_SHOWN: usize = 15;
+/// With `--phones` there are few pairs, and each gets a figure. Otherwise the most telling one does.
+const MOST_PAIRS_DRAWN: usize = 6;
+const MAP_AXES: [&str; 2] = ["First axis of the map", "Second axis of the map"];
+
+impl Overview {
+    /// The figures that cover all speakers, each with a name for its file.
+    pub fn figures(&self) -> Vec<(String, Figure)> {
+        let groups = &self.groupings[0];
+        let speakers = [
+            ("speaker-map", self.speaker_map(groups)),
+            ("speaker-tree", self.speaker_tree(groups)),
+            ("within-and-between", self.within_and_between()),
+        ];
+        let speakers = speakers.into_iter().filter_map(|(name, figure)| Some((name.to_owned(), figure?)));
+        let drawn = if self.pairs.len() <= MOST_PAIRS_DRAWN { MOST_PAIRS_DRAWN } else { 1 };
+        let contrasts = self
+            .pairs
+            .iter()
+            .take(drawn)
+            .map(|pair| (format!("contrast-{}", pair.phones.join("-")), self.contrast(pair)));
+        speakers.chain(contrasts).collect()
+    }
+
+    /// One speaker's `tree`, `matrix`, `map` and closest `contrasts`. There are none without distances.
+    pub fn speaker_figures(&self, speaker: usize) -> Vec<(&'static str, Figure)> {
+        let result = &self.speakers[speaker];
+        let (structure, enough) = (&result.structure, result.enough_tokens());
+        let mut closest: Vec<_> =
+            pairs(structure.phones.len()).zip(structure.edges.iter().zip(&result.contrasts)).collect();
+        closest.retain(|&((a, b), (edge, _))| {
+            edge.length.is_finite() && structure.tokens[a].min(structure.tokens[b]) >= enough
+        });
+        closest.sort_by(|a, b| a.1.0.length.total_cmp(&b.1.0.length));
+        let estimates: Vec<Estimate> = (closest.into_iter().take(CLOSEST_SHOWN))
+            .map(|((a, b), (edge, contrast))| Estimate {
+                name: format!("{}–{}", structure.phones[a], structure.phones[b]),
+                value: edge.length,
+                low: contrast.low,
+                high: contrast.high,
+                item: 0,
+            })
+            .collect();
+        let mut figures = self.structure_figures(&result.name, structure);
+        if !estimates.is_empty() {
+            figures.push((
+                "contrasts",
+                intervals(
+                    &format!("Closest contrasts of {}", result.name),
+                    self.unit(),
+                    &estimates,
+                    &Groups::default(),
+                ),
+            ));
+        }
+        figures
+    }
+
+    pub(super) fn structure_figures(&self, name: &str, structure: &Structure) -> Vec<(&'static str, Figure)> {
+        let distances = structure.matrix();
+        let (linkage, none) = (Tree::ward(distances.view()), Groups::default());
+        if linkage.merges.is_empty() {
+            return Vec::new();
+        }
+        let mut order = linkage.order();
+        order.extend((0..structure.phones.len()).filter(|phone| !linkage.leaves.contains(phone)));
+        let map = Map::new(distances.view());
+        vec![
+            ("tree", tree(&format!("Phone tree of {name}"), &linkage, &structure.phones, &none)),
+            (
+                "matrix",
+                matrix(
+                    &format!("Phone distances of {name}"),
+                    self.unit(),
+                    &structure.phones,
+                    distances.view(),
+                    &order,
+                ),
+            ),
+            (
+                "map",
+                scatter(&format!("Phone map of {name}"), MAP_AXES, &points(&map, &structure.phones), &none),
+            ),
+        ]
+    }
+
+    pub(super) fn speaker_map(&self, groups: &Groups) -> Option<Figure> {
+        (self.map.items.len() > 1)
+            .then(|| scatter("Map of the speakers", MAP_AXES, &points(&self.map, &self.names()), groups))
+    }
+
+    pub(super) fn speaker_tree(&self, groups: &Groups) -> Option<Figure> {
+        (self.tree.leaves.len() > 1).then(|| tree("Tree of the speakers", &self.tree, &self.names(), groups))
+    }
+
+    /// Minematsu's figure 2.
+    pub(super) fn within_and_between(&self) -> Option<Figure> {
+        let within: Vec<f64> = self.speakers.iter().map(|speaker| speaker.split_half_distance).collect();
+        let between: Vec<f64> = pairs(self.speakers.len()).map(|pair| self.distances[pair]).collect();
+        let sets = [("Two halves of one speaker", within.as_slice()), ("Two speakers", between.as_slice())];
+        let known = sets.iter().all(|(_, values)| values.iter().any(|value| value.is_finite()));
+        known.then(|| {
+            histograms("Distances within and between speakers", "Distance between structures", &sets)
+        })
+    }
+
+    fn contrast(&self, pair: &PairSurvey) -> Figure {
+        let estimate = |(item, speaker): (usize, &super::SpeakerResult)| {
+            let edge = speaker.edge_of(&pair.phones)?;
+            let contrast = &speaker.contrasts[edge];
+            Some(Estimate {
+                name: speaker.name.clone(),
+                value: speaker.structure.edges[edge].length,
+                low: contrast.low,
+                high: contrast.high,
+                item,
+            })
+        };
+        let mut estimates: Vec<Estimate> = self.speakers.iter().enumerate().filter_map(estimate).collect();
+        estimates.sort_by(|a, b| a.value.total_cmp(&b.value));
+        let axis = format!("{}: {}", pair.name(), self.unit().replacen("Distance", "distance", 1));
+        intervals(
+            &format!("{} in each speaker, with 95% intervals", pair.name()),
+            &axis,
+            &estimates,
+            &self.groupings[0],
+        )
+    }
+}
+
+fn points<'a>(map: &Map, names: &'a [String]) -> Vec<Point<'a>> {
+    map.items
+        .iter()
+        .zip(&map.positions)
+        .map(|(&item, &position)| Point { position, name: &names[item], item, size: 1.0 })
+        .collect()
+}
+
+/// The speakers mapped by their raw spectra and by their structure. Markers grow with `sizes`, which index
+/// `size_names`.
+pub fn voice_and_structure(
+    overview: &Overview,
+    spectral: ArrayView2<f64>,
+    sizes: &[usize],
+    size_names: &[&str],
+) -> Figure {
+    let (names, groups) = (overview.names(), &overview.groupings[0]);
+    let unnamed = Groups { names: Vec::new(), ..groups.clone() };
+    let scale = |size: usize| 0.9 + 0.65 * size as f64;
+    let panel = |distances: &Array2<f64>| {
+        let sized =
+            |Point { position, item, .. }| Point { position, item, size: scale(sizes[item]), name: "" };
+        let mut points: Vec<Point> =
+            points(&Map::new(distances.view()), &names).into_iter().map(sized).collect();
+        points.sort_by(|a, b| b.size.total_cmp(&a.size));
+        scatter("", MAP_AXES, &points, &unnamed)
+    };
+    let (raw, structure) = (panel(&spectral.to_owned()), panel(&overview.distances));
+    let panels =
+        [("Raw spectra group speakers by size", &raw), ("Structure groups them by accent", &structure)];
+    let mut figure = Figure::panels("The speakers mapped by raw spectra and by structure", 2, &panels);
+    let top = figure.height + 4.0;
+    for (size, name) in size_names.iter().enumerate() {
+        let x = 140.0 + 90.0 * size as f64;
+        figure.dot((x, top + 9.0), 4.0 * scale(size), MUTED);
+        figure.text((x + 14.0, top + 9.0), name, Text::LABEL.anchored(Anchor::Start));
+    }
+    let accents: Vec<String> = groups.names.iter().map(|name| format!("{name} {}", groups.title)).collect();
+    figure.height += 10.0 + figure.legend((raw.width + 150.0, top), &accents);
+    figure
+}

@@ -1,0 +1,86 @@
+//! The findings, figures and page of `analyze`.
+
+mod figures;
+mod findings;
+mod groups;
+mod page;
+mod survey;
+
+pub use figures::voice_and_structure;
+pub use groups::groupings;
+use isophone_core::features::Band;
+use isophone_core::structure::{Contrast, Map, Sampling, Structure, Tree};
+use ndarray::Array2;
+pub use page::{DrawnRecording, Example, Extras, Introduction, Sound};
+use serde::{Deserialize, Serialize};
+
+use self::survey::PairSurvey;
+use crate::figure::Groups;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct SpeakerResult {
+    pub name: String,
+    pub structure: Structure,
+    /// One for each edge.
+    pub contrasts: Vec<Contrast>,
+    pub split_half_distance: f64,
+    pub band: Option<Band>,
+    /// Why no edge is known, if none is.
+    pub failure: Option<String>,
+}
+
+/// All speakers' results, ready to be put in words and pictures.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Overview {
+    pub speakers: Vec<SpeakerResult>,
+    /// Speakers × speakers.
+    pub distances: Array2<f64>,
+    /// Of the frames or measurements.
+    dimensions: usize,
+    /// Ways to colour the speakers, the chosen one first. There is at least one, which may have no groups.
+    groupings: Vec<Groups>,
+    map: Map,
+    tree: Tree,
+    /// Each pair of phones across the speakers, the most telling first.
+    pairs: Vec<PairSurvey>,
+}
+
+impl Overview {
+    /// There is at least one speaker.
+    pub fn new(
+        speakers: Vec<SpeakerResult>,
+        distances: Array2<f64>,
+        dimensions: usize,
+        mut groupings: Vec<Groups>,
+    ) -> Self {
+        if groupings.is_empty() {
+            groupings.push(Groups::default());
+        }
+        let (map, tree, pairs) =
+            (Map::new(distances.view()), Tree::ward(distances.view()), survey::survey(&speakers));
+        Self { speakers, distances, dimensions, groupings, map, tree, pairs }
+    }
+
+    fn names(&self) -> Vec<String> {
+        self.speakers.iter().map(|speaker| speaker.name.clone()).collect()
+    }
+
+    /// What an edge's length is.
+    fn unit(&self) -> &'static str {
+        match self.speakers[0].structure.sampling {
+            Sampling::Ignored => "Bhattacharyya distance",
+            _ => "Distance (√Bhattacharyya)",
+        }
+    }
+}
+
+/// The middle of the finite values, or NaN.
+fn median(values: impl IntoIterator<Item = f64>) -> f64 {
+    let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
+    let (count, middle) = (values.len(), values.len() / 2);
+    if count == 0 {
+        return f64::NAN;
+    }
+    let (below, &mut upper, _) = values.select_nth_unstable_by(middle, f64::total_cmp);
+    if count % 2 == 1 { upper } else { (upper + below.iter().copied().fold(f64::MIN, f64::max)) / 2.0 }
+}

@@ -1,0 +1,234 @@
+//! `report.html`. Figures are drawn here, and the script only shows the chosen ones and fills the tables.
+//!
+//! Each speaker's data is a block that the browser does not parse until it is needed, which keeps a page
+//! with hundreds of speakers quick.
+
+use std::io::{self, Write};
+
+use isophone_core::features::Band;
+use isophone_core::structure::Structure;
+use serde::Serialize;
+use serde_json::json;
+
+use super::Overview;
+use super::groups::GroupProfile;
+use super::survey::{ENOUGH_TOKENS, SMALL_DISTANCE};
+use crate::figure::{Figure, category};
+use crate::page::{data, escape, write_page};
+
+const PROBLEMS_LISTED: usize = 50;
+
+/// A stretch of an audio file, by a link relative to the page.
+#[derive(Clone, Debug, Serialize)]
+pub struct Sound {
+    pub link: String,
+    pub start: f64,
+    pub end: f64,
+}
+
+/// A token to listen to.
+#[derive(Clone, Debug)]
+pub struct Example {
+    pub phone: String,
+    pub word: String,
+    pub sound: Sound,
+}
+
+pub struct DrawnRecording {
+    pub id: String,
+    pub speaker: String,
+    /// The spectrograms, and single components.
+    pub figures: [Figure; 2],
+    pub sound: Option<Sound>,
+}
+
+/// Something to say and show before the findings.
+pub struct Introduction {
+    pub notice: String,
+    pub figure: Figure,
+    pub caption: String,
+}
+
+/// What the page shows beyond the [`Overview`].
+pub struct Extras {
+    pub introduction: Option<Introduction>,
+    pub recordings: Vec<DrawnRecording>,
+    /// Each file that failed, and why.
+    pub problems: Vec<(String, String)>,
+    /// From [`Overview::speaker_section`], for every speaker.
+    pub sections: Vec<String>,
+    pub version: &'static str,
+}
+
+/// A speaker's or a group's numbers. Distances are in hundredths, and so is −log₁₀ of each p-value.
+#[derive(Serialize)]
+struct Profile<'a> {
+    phones: &'a [String],
+    tokens: &'a [usize],
+    distance: Vec<Option<i32>>,
+    low: Vec<Option<i32>>,
+    high: Vec<Option<i32>>,
+    p: Vec<Option<i32>>,
+    pillai: Vec<Option<i32>>,
+}
+
+fn hundredths(values: impl Iterator<Item = f64>) -> Vec<Option<i32>> {
+    values.map(|value| value.is_finite().then_some((100.0 * value).round() as i32)).collect()
+}
+
+impl<'a> Profile<'a> {
+    fn new(structure: &'a Structure, intervals: impl Iterator<Item = (f64, f64)> + Clone) -> Self {
+        Self {
+            phones: &structure.phones,
+            tokens: &structure.tokens,
+            distance: hundredths(structure.edges.iter().map(|edge| edge.length)),
+            low: hundredths(intervals.clone().map(|interval| interval.0)),
+            high: hundredths(intervals.map(|interval| interval.1)),
+            p: Vec::new(),
+            pillai: Vec::new(),
+        }
+    }
+}
+
+fn figure_data(index: usize, figures: &[(&str, Figure)]) -> String {
+    let shown = figures.iter().filter(|(name, _)| *name != "contrasts");
+    let figures: serde_json::Map<_, _> =
+        shown.map(|(name, figure)| ((*name).to_owned(), figure.svg().into())).collect();
+    data(&format!("figures-{index}"), &figures)
+}
+
+impl Overview {
+    /// One speaker's part of the page, from their [`Self::speaker_figures`].
+    pub fn speaker_section(&self, index: usize, figures: &[(&str, Figure)], examples: &[Example]) -> String {
+        let speaker = &self.speakers[index];
+        let contrasts = speaker.contrasts.iter();
+        let profile = Profile {
+            p: hundredths(contrasts.clone().map(|contrast| -contrast.p_adjusted.clamp(1e-9, 1.0).log10())),
+            pillai: hundredths(contrasts.clone().map(|contrast| contrast.pillai)),
+            ..Profile::new(&speaker.structure, contrasts.map(|contrast| (contrast.low, contrast.high)))
+        };
+        let rounded = |seconds: f64| (seconds * 1000.0).round() / 1000.0;
+        let examples: Vec<_> = (examples.iter())
+            .map(|Example { phone, word, sound }| {
+                (phone, word, &sound.link, rounded(sound.start), rounded(sound.end))
+            })
+            .collect();
+        data(&format!("profile-{index}"), &profile)
+            + &data(&format!("examples-{index}"), &examples)
+            + &figure_data(index, figures)
+    }
+
+    fn group_section(&self, index: usize, group: &GroupProfile) -> String {
+        let around = group.structure.edges.iter().zip(&group.margins);
+        let intervals = around
+            .map(|(edge, margin)| ((edge.length - margin).clamp(0.0, f64::INFINITY), edge.length + margin));
+        let figures = self.structure_figures(&group.name, &group.structure);
+        data(&format!("profile-{index}"), &Profile::new(&group.structure, intervals))
+            + &figure_data(index, &figures)
+    }
+
+    pub fn write_page(&self, extras: &Extras, file: &mut dyn Write) -> io::Result<()> {
+        let mut groups = Vec::new();
+        for grouping in &self.groupings {
+            let titled = |group: GroupProfile| GroupProfile {
+                name: format!("{}: {}", grouping.title, group.name),
+                ..group
+            };
+            groups.extend(self.group_profiles(grouping).into_iter().map(titled));
+        }
+        if self.speakers.len() > 2 {
+            groups.push(self.profile_of("All speakers".to_owned(), (0..self.speakers.len()).collect()));
+        }
+        let group_sections = groups
+            .iter()
+            .enumerate()
+            .map(|(index, group)| self.group_section(self.speakers.len() + index, group));
+        let recordings = extras.recordings.iter().enumerate().map(|(index, recording)| {
+            data(&format!("recording-{index}"), &json!({ "figures": recording.figures.each_ref().map(Figure::svg), "sound": recording.sound }))
+        });
+        let maps = self.groupings.iter().enumerate().skip(1).map(|(index, groups)| {
+            data(
+                &format!("grouping-{index}"),
+                &[self.speaker_map(groups), self.speaker_tree(groups)]
+                    .map(|figure| figure.map(|figure| figure.svg())),
+            )
+        });
+        let ours: Vec<String> = [self.body(extras), self.index(&groups, extras)]
+            .into_iter()
+            .chain(group_sections)
+            .chain(recordings)
+            .chain(maps)
+            .collect();
+        let parts = ours.iter().chain(&extras.sections).map(String::as_str);
+        write_page(file, "Sound structure", parts, include_str!("analysis.css"), include_str!("analysis.js"))
+    }
+
+    /// What the script needs at once.
+    fn index(&self, groups: &[GroupProfile], extras: &Extras) -> String {
+        let band = |members: &[usize]| {
+            let is_narrow = |&speaker: &usize| self.speakers[speaker].band == Some(Band::Telephone);
+            [members.iter().any(is_narrow), !members.iter().all(is_narrow)]
+        };
+        let speakers = self.speakers.iter().enumerate().map(|(index, speaker)| {
+            json!({ "name": speaker.name, "failure": speaker.failure, "enough": speaker.enough_tokens(), "bands": band(&[index]) })
+        });
+        let groups = groups.iter().map(
+            |group| json!({ "name": group.name, "size": group.members.len(), "bands": band(&group.members) }),
+        );
+        let recordings = extras.recordings.iter().map(|recording| &recording.id);
+        let index = json!({
+            "speakers": speakers.collect::<Vec<_>>(),
+            "groups": groups.collect::<Vec<_>>(),
+            "groupings": self.groupings,
+            "colours": (0..8).map(category).collect::<Vec<_>>(),
+            "firstPair": self.pairs.first().map(|pair| &pair.phones),
+            "recordings": recordings.collect::<Vec<_>>(),
+            "dimensions": self.dimensions,
+        });
+        data("index", &index)
+    }
+
+    fn body(&self, extras: &Extras) -> String {
+        let svg = |figure: Option<Figure>| figure.map_or(String::new(), |figure| figure.svg());
+        let hidden_unless = |shown: bool| if shown { "" } else { "hidden" };
+        let items = |texts: Vec<String>| {
+            texts.iter().map(|text| format!("<li>{}</li>\n", escape(text))).collect::<String>()
+        };
+        let tokens: usize = self.speakers.iter().flat_map(|speaker| &speaker.structure.tokens).sum();
+        let introduction =
+            extras.introduction.as_ref().map_or(String::new(), |Introduction { notice, figure, caption }| {
+                format!(
+                    "<p class='notice'>{}</p>\n<figure>{}<figcaption>{}</figcaption></figure>",
+                    escape(notice),
+                    figure.svg(),
+                    escape(caption)
+                )
+            });
+        let problems =
+            extras.problems.iter().take(PROBLEMS_LISTED).map(|(file, problem)| format!("{file}: {problem}"));
+        let within = self.within_and_between();
+        format!(
+            include_str!("analysis.html"),
+            speakers = self.speakers.len(),
+            tokens = tokens,
+            version = extras.version,
+            introduction = introduction,
+            findings = items(self.findings()),
+            problem_count = extras.problems.len(),
+            problems = items(problems.collect()),
+            problems_shown = hidden_unless(!extras.problems.is_empty()),
+            several = hidden_unless(self.speakers.len() > 1),
+            mapped = hidden_unless(self.map.items.len() > 1),
+            unmapped = self.speakers.len() - self.map.items.len(),
+            unmapped_shown = hidden_unless(self.map.items.len() < self.speakers.len()),
+            map = svg(self.speaker_map(&self.groupings[0])),
+            tree = svg(self.speaker_tree(&self.groupings[0])),
+            within_shown = hidden_unless(within.is_some()),
+            within = svg(within),
+            recordings_shown = hidden_unless(!extras.recordings.is_empty()),
+            unit = self.unit(),
+            small = SMALL_DISTANCE,
+            enough = ENOUGH_TOKENS,
+        )
+    }
+}

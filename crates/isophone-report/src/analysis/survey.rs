@@ -1,0 +1,87 @@
+//! Each pair of phones across all speakers.
+
+use std::collections::{BTreeMap, BTreeSet};
+
+use isophone_core::structure::{Contrast, pair_index, pairs};
+use serde::{Deserialize, Serialize};
+
+use super::{SpeakerResult, median};
+
+/// An interval that ends below this leaves room for only a small difference.
+pub(super) const SMALL_DISTANCE: f64 = 0.5;
+pub(super) const SIGNIFICANCE: f64 = 0.05;
+/// With fewer tokens than this, a phone's distances say little.
+pub(super) const ENOUGH_TOKENS: usize = 5;
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(super) struct PairSurvey {
+    pub phones: [String; 2],
+    /// Speakers with enough tokens of both phones.
+    pub measured: usize,
+    pub median: f64,
+    /// Speakers with no difference found, and room for only a small one.
+    pub merged: usize,
+    /// Speakers whose whole interval is beyond a small difference.
+    pub apart: usize,
+}
+
+impl PairSurvey {
+    pub fn name(&self) -> String {
+        self.phones.join("–")
+    }
+}
+
+impl SpeakerResult {
+    /// Which of this speaker's edges joins these phones.
+    pub(super) fn edge_of(&self, phones: &[String; 2]) -> Option<usize> {
+        let place = |phone| self.structure.phones.binary_search(phone).ok();
+        let index = pair_index(self.structure.phones.len(), place(&phones[0])?, place(&phones[1])?);
+        self.structure.edges[index].length.is_finite().then_some(index)
+    }
+
+    /// The least tokens for a phone to count as measured. A word list has to make do with what it has.
+    pub(super) fn enough_tokens(&self) -> usize {
+        let plentiful = self.structure.tokens.iter().filter(|&&count| count >= ENOUGH_TOKENS).count();
+        if plentiful >= 2 { ENOUGH_TOKENS } else { 1 }
+    }
+}
+
+fn is_merged(contrast: &Contrast) -> bool {
+    contrast.high < SMALL_DISTANCE && contrast.p_adjusted >= SIGNIFICANCE
+}
+
+/// Pairs that some speakers merge and others keep apart come first, then the closest that most speakers have.
+pub(super) fn survey(speakers: &[SpeakerResult]) -> Vec<PairSurvey> {
+    let phones: BTreeSet<&String> = speakers.iter().flat_map(|speaker| &speaker.structure.phones).collect();
+    let places: BTreeMap<&String, usize> = phones.iter().copied().zip(0..).collect();
+    let mut found: Vec<(Vec<f64>, usize, usize)> = vec![Default::default(); pairs(phones.len()).count()];
+    for speaker in speakers {
+        let (structure, enough) = (&speaker.structure, speaker.enough_tokens());
+        let place: Vec<usize> = structure.phones.iter().map(|phone| places[phone]).collect();
+        for (((a, b), edge), contrast) in pairs(place.len()).zip(&structure.edges).zip(&speaker.contrasts) {
+            if edge.length.is_finite() && structure.tokens[a].min(structure.tokens[b]) >= enough {
+                let (lengths, merged, apart) = &mut found[pair_index(phones.len(), place[a], place[b])];
+                lengths.push(edge.length);
+                *merged += usize::from(is_merged(contrast));
+                *apart += usize::from(contrast.low > SMALL_DISTANCE);
+            }
+        }
+    }
+    let phones: Vec<&String> = phones.into_iter().collect();
+    let mut surveys: Vec<PairSurvey> = (pairs(phones.len()).zip(found))
+        .filter(|(_, (lengths, ..))| !lengths.is_empty())
+        .map(|((a, b), (lengths, merged, apart))| PairSurvey {
+            phones: [phones[a].clone(), phones[b].clone()],
+            measured: lengths.len(),
+            median: median(lengths),
+            merged,
+            apart,
+        })
+        .collect();
+    // A split counts only if it is too common to be the stray ends of many intervals.
+    let split =
+        |pair: &PairSurvey| Some(pair.merged.min(pair.apart)).filter(|fewer| 10 * fewer >= pair.measured);
+    let rank = |pair: &PairSurvey| (split(pair), 2 * pair.measured > speakers.len());
+    surveys.sort_by(|a, b| rank(b).cmp(&rank(a)).then(a.median.total_cmp(&b.median)));
+    surveys
+}

@@ -1,0 +1,76 @@
+//! Writes the tables, the figures and the report.
+
+use isophone_io::output::safe_name;
+use isophone_report::analysis::{DrawnRecording, Extras, Introduction};
+use isophone_report::figure::Figure;
+use rayon::prelude::*;
+
+use super::Analysis;
+use super::examples::Places;
+use super::settings::AnalyzeSettings;
+use crate::destination::Destination;
+use crate::{Result, Run};
+
+/// A PNG takes a hundred times as long as an SVG, so beyond this many speakers it is on request.
+const SPEAKERS_WITH_PNG: usize = 4;
+
+pub(crate) fn publish(
+    analysis: &Analysis,
+    settings: &AnalyzeSettings,
+    introduction: Option<Introduction>,
+    destination: &Destination,
+    run: &Run,
+) -> Result<()> {
+    let tables = [
+        ("contrasts.csv", &analysis.contrasts),
+        ("speaker_distances.csv", &analysis.speaker_distances),
+        ("speaker_summary.csv", &analysis.speaker_summary),
+        ("tokens.csv", &analysis.tokens),
+    ];
+    tables.par_iter().try_for_each(|(name, table)| destination.write_table(name, table))?;
+
+    let overview = &analysis.overview;
+    let places = Places::new(&analysis.tokens).expect("tokens.csv has these columns");
+    let speakers: Vec<_> = analysis.speakers.iter().zip(places.speakers()).enumerate().collect();
+    let mut figures: Vec<(String, Figure)> =
+        overview.figures().into_iter().map(|(name, figure)| (safe_name(&name), figure)).collect();
+    let with_png = settings.report.all_figures || speakers.len() <= SPEAKERS_WITH_PNG;
+    let sections = run.map("Drawing speakers", &speakers, |(index, (speaker, rows))| {
+        let figures = overview.speaker_figures(*index);
+        for (name, figure) in &figures {
+            let stem = format!("figures/speakers/{}-{name}", safe_name(&speaker.name));
+            match with_png {
+                true => destination.write_figure(&stem, figure)?,
+                false => destination.write(&format!("{stem}.svg"), figure.svg().as_bytes())?,
+            }
+        }
+        let examples = places.examples(speaker, rows.clone(), settings.report.with_audio, destination)?;
+        Ok(overview.speaker_section(*index, &figures, &examples))
+    })?;
+
+    let chosen = places.chosen(&analysis.speakers, &settings.report.show);
+    let with_audio = chosen.iter().filter(|(speaker, _)| !analysis.speakers[*speaker].recordings.is_empty());
+    let recordings = run.map("Drawing recordings", &with_audio.collect::<Vec<_>>(), |(speaker, id)| {
+        places.draw(speakers[*speaker].1.clone(), id, settings, destination, run)
+    })?;
+    let recordings: Vec<DrawnRecording> = recordings.into_iter().flatten().collect();
+    for recording in recordings.iter().take(settings.report.show.len().max(1)) {
+        let names = ["spectrograms", "components"].map(|kind| format!("{kind}-{}", safe_name(&recording.id)));
+        figures.extend(names.into_iter().zip(recording.figures.clone()));
+    }
+    figures
+        .extend(introduction.iter().map(|introduction| ("overview".to_owned(), introduction.figure.clone())));
+
+    let problems = run.problems().into_iter().map(|failed| (failed.file, failed.problem)).collect();
+    let extras = Extras { introduction, recordings, problems, sections, version: crate::VERSION };
+    let (page, drawn) = rayon::join(
+        || destination.write_with("report.html", |file| overview.write_page(&extras, file)),
+        || {
+            run.map("Saving figures", &figures, |(name, figure)| {
+                destination.write_figure(&format!("figures/{name}"), figure)
+            })
+        },
+    );
+    page?;
+    drawn.map(drop)
+}

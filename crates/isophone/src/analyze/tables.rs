@@ -1,0 +1,155 @@
+//! The tables that `analyze` writes.
+
+use std::collections::HashMap;
+
+use isophone_core::features::Band;
+use isophone_core::structure::{Comparison, Contrast, Structure, compare_pairs, pair_index, pairs};
+use isophone_io::corpus::Speaker;
+use isophone_io::table::{Column, Table, TextColumn};
+
+use super::gather::Summary;
+
+type Analysed = (Speaker, Summary);
+
+/// One table under another, matched by column name. A column that a part lacks is empty there.
+pub(super) fn stack(parts: Vec<Table>) -> Table {
+    let total: usize = parts.iter().map(Table::rows).sum();
+    let mut columns: Vec<(String, Column, HashMap<String, u32>)> = Vec::new();
+    let mut rows = 0;
+    for part in parts {
+        let added = part.rows();
+        for (name, column) in part.columns {
+            let place = columns.iter().position(|(known, ..)| *known == name).unwrap_or_else(|| {
+                let empty = match column {
+                    Column::Text(_) => {
+                        Column::Text(TextColumn { values: Vec::new(), codes: Vec::with_capacity(total) })
+                    }
+                    _ => Column::Number(vec![f64::NAN; total]),
+                };
+                columns.push((name, empty, HashMap::new()));
+                columns.len() - 1
+            });
+            match (&mut columns[place], column) {
+                ((_, Column::Number(all), _), Column::Number(values)) => {
+                    all[rows..rows + added].copy_from_slice(&values)
+                }
+                ((_, Column::Text(all), known), Column::Text(text)) => {
+                    let code = |value: String| {
+                        *known.entry(value).or_insert_with_key(|value| {
+                            all.values.push(value.clone());
+                            all.values.len() as u32 - 1
+                        })
+                    };
+                    let codes: Vec<u32> = text.values.into_iter().map(code).collect();
+                    all.codes.extend(text.codes.iter().map(|&code| codes[code as usize]));
+                }
+                _ => {}
+            }
+        }
+        rows += added;
+    }
+    Table { columns: columns.into_iter().map(|(name, column, _)| (name, column)).collect() }
+}
+
+pub(super) fn contrasts(speakers: &[Analysed]) -> Table {
+    let rows = || {
+        speakers.iter().flat_map(|(speaker, summary)| {
+            pairs(summary.structure.phones.len()).map(move |pair| (speaker, &summary.structure, pair))
+        })
+    };
+    let each =
+        |value: fn(&Contrast) -> f64| speakers.iter().flat_map(|(_, summary)| &summary.contrasts).map(value);
+    Table::new()
+        .text("speaker", rows().map(|(speaker, ..)| &speaker.name))
+        .text("phone_a", rows().map(|(_, structure, (a, _))| &structure.phones[a]))
+        .text("phone_b", rows().map(|(_, structure, (_, b))| &structure.phones[b]))
+        .integer("tokens_a", rows().map(|(_, structure, (a, _))| structure.tokens[a]))
+        .integer("tokens_b", rows().map(|(_, structure, (_, b))| structure.tokens[b]))
+        .number(
+            "distance",
+            speakers.iter().flat_map(|(_, summary)| &summary.structure.edges).map(|edge| edge.length),
+        )
+        .number("distance_low", each(|contrast| contrast.low))
+        .number("distance_high", each(|contrast| contrast.high))
+        .number("p_value", each(|contrast| contrast.p_value))
+        .number("p_adjusted", each(|contrast| contrast.p_adjusted))
+        .number("bhattacharyya", each(|contrast| contrast.bhattacharyya))
+        .number("affinity", each(|contrast| (-contrast.bhattacharyya).exp()))
+        .number("pillai", each(|contrast| contrast.pillai))
+}
+
+pub(super) fn speaker_summary(speakers: &[Analysed]) -> Table {
+    let summaries = || speakers.iter().map(|(_, summary)| summary);
+    let names = Table::new().text("speaker", speakers.iter().map(|(speaker, _)| &speaker.name));
+    // A table of measurements need not say which recordings they came from.
+    let counted = match summaries().all(|summary| summary.recordings > 0) {
+        true => names.integer("recordings", summaries().map(|summary| summary.recordings)),
+        false => names.number("recordings", summaries().map(|_| f64::NAN)),
+    };
+    let mut table = counted
+        .number("seconds", summaries().map(|summary| summary.seconds))
+        .integer("tokens", summaries().map(|summary| summary.structure.tokens.iter().sum()))
+        .integer("phones", summaries().map(|summary| summary.structure.phones.len()))
+        .text("band", summaries().map(|summary| summary.band.map_or("", Band::name)))
+        .number("split_half_distance", summaries().map(|summary| summary.split_half_distance));
+    for (name, values) in attributes(speakers) {
+        let name = if table.column(name).is_some() { format!("speaker_{name}") } else { name.to_owned() };
+        table = table.text(&name, values);
+    }
+    table
+}
+
+/// Each column of the speakers' `speakers.csv` files, in the order first seen.
+pub(super) fn attributes(speakers: &[Analysed]) -> Vec<(&str, Vec<&str>)> {
+    let mut columns: Vec<(&str, Vec<&str>)> = Vec::new();
+    for (row, (speaker, _)) in speakers.iter().enumerate() {
+        for (name, value) in &speaker.attributes {
+            let place =
+                columns.iter().position(|(known, _)| known.eq_ignore_ascii_case(name)).unwrap_or_else(|| {
+                    columns.push((name, vec![""; speakers.len()]));
+                    columns.len() - 1
+                });
+            columns[place].1[row] = value;
+        }
+    }
+    columns
+}
+
+/// Compares each of the speakers' [`pairs`] in the widest band that both have.
+pub(super) fn comparisons(speakers: &[Analysed]) -> Vec<Comparison> {
+    let unknown = Comparison { distance: f64::NAN, correlation: f64::NAN, slope: f64::NAN, shared_phones: 0 };
+    let mut all = vec![unknown; speakers.len() * (speakers.len() - 1) / 2];
+    let is_narrow = |speaker: usize| speakers[speaker].1.band == Some(Band::Telephone);
+
+    let wide: Vec<usize> = (0..speakers.len()).filter(|&speaker| !is_narrow(speaker)).collect();
+    let structures: Vec<&Structure> = wide.iter().map(|&speaker| &speakers[speaker].1.structure).collect();
+    compare_pairs(
+        &structures,
+        |_, _| true,
+        |a, b, found| all[pair_index(speakers.len(), wide[a], wide[b])] = found,
+    );
+
+    let structures: Vec<&Structure> = speakers
+        .iter()
+        .map(|(_, summary)| summary.telephone_structure.as_ref().unwrap_or(&summary.structure))
+        .collect();
+    compare_pairs(
+        &structures,
+        |a, b| is_narrow(a) || is_narrow(b),
+        |a, b, found| all[pair_index(speakers.len(), a, b)] = found,
+    );
+    all
+}
+
+pub(super) fn speaker_distances(speakers: &[Analysed], comparisons: &[Comparison]) -> Table {
+    let names: Vec<String> = speakers.iter().map(|(speaker, _)| speaker.name.clone()).collect();
+    let rows = || pairs(speakers.len());
+    let side = |codes: Vec<u32>| Column::Text(TextColumn { values: names.clone(), codes });
+    Table::new()
+        .with("speaker_a", side(rows().map(|(a, _)| a as u32).collect()))
+        .with("speaker_b", side(rows().map(|(_, b)| b as u32).collect()))
+        .number("distance", comparisons.iter().map(|pair| pair.distance))
+        .number("correlation", comparisons.iter().map(|pair| pair.correlation))
+        .integer("shared_phones", comparisons.iter().map(|pair| pair.shared_phones))
+        .text("band", rows().map(|(a, b)| speakers[a].1.band.min(speakers[b].1.band).map_or("", Band::name)))
+}

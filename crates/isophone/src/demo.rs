@@ -1,0 +1,132 @@
+//! The `demo` job: a small corpus spoken by the tube model, and its analysis.
+//!
+//! Speakers differ in size, pitch and microphone, and half of them say one vowel where the rest have two.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use isophone_core::features::RATE;
+use isophone_core::random::{Generator, generator, normal};
+use isophone_core::structure::{pairs, square};
+use isophone_core::tube::{Preset, Tract, Voice, synthesise};
+use isophone_io::audio::wav_bytes;
+use isophone_io::labels::{Annotation, Interval, Tier, textgrid_text};
+use isophone_io::table::{Column, Table};
+use isophone_report::analysis::{Introduction, voice_and_structure};
+use ndarray::{Array1, Array2};
+
+use crate::analyze::{Analysis, AnalyzeSettings, measure, publish};
+use crate::destination::Destination;
+use crate::{Error, Result, Run};
+
+const VOWELS: [&str; 7] = ["i", "ɪ", "ɛ", "æ", "ɑ", "ɔ", "u"];
+/// In the merged accent, the first is said as the second.
+const MERGER: (&str, &str) = ("ɔ", "ɑ");
+const ACCENTS: [&str; 2] = ["distinct", "merged"];
+/// Name, tract length in cm, and pitch in Hz.
+const SIZES: [(&str, f64, f64); 3] = [("child", 13.0, 240.0), ("woman", 15.0, 195.0), ("man", 17.5, 115.0)];
+const SPEAKERS_PER_SIZE: usize = 6;
+const TOKENS_PER_VOWEL: usize = 24;
+const VOWEL_SECONDS: f64 = 0.18;
+const PAUSE_SECONDS: f64 = 0.04;
+/// The spread of the log of each section's area from token to token.
+const ARTICULATION_SPREAD: f64 = 0.2;
+const ROOM_NOISE: f32 = 3e-4;
+
+struct Talker {
+    name: String,
+    size: usize,
+    accent: usize,
+}
+
+/// Writes the corpus to `corpus/` in `output`, and its analysis beside it.
+pub fn demo(output: &Path, run: &Run) -> Result<Analysis> {
+    run.install(|| {
+        let settings = AnalyzeSettings::default();
+        let destination = Destination::open("demo", Some(output), &[], &settings, run)?.expect("a folder was given");
+        let talker = |index: usize| {
+            let (size, number) = (index / SPEAKERS_PER_SIZE, index % SPEAKERS_PER_SIZE);
+            Talker { name: format!("{}{}", SIZES[size].0, number + 1), size, accent: number % ACCENTS.len() }
+        };
+        let talkers: Vec<_> = (0..SIZES.len() * SPEAKERS_PER_SIZE).map(talker).enumerate().collect();
+        run.map("Synthesising speakers", &talkers, |(index, talker)| {
+            let (samples, labels) = talker.speak(&mut generator(run.seed, *index as u64))?;
+            destination.write(&format!("corpus/{}/vowels.wav", talker.name), &wav_bytes(&samples, RATE as u32))?;
+            Ok(destination.write(&format!("corpus/{}/vowels.TextGrid", talker.name), textgrid_text(&labels).as_bytes())?)
+        })?;
+        let speakers = Table::new()
+            .text("speaker", talkers.iter().map(|(_, talker)| &talker.name))
+            .text("accent", talkers.iter().map(|(_, talker)| ACCENTS[talker.accent]))
+            .text("size", talkers.iter().map(|(_, talker)| SIZES[talker.size].0));
+        destination.write_table("corpus/speakers.csv", &speakers)?;
+
+        let analysis = measure(&[destination.path_of("corpus")], &settings, run)?;
+        let size_of = |name: &str| talkers.iter().find(|(_, talker)| talker.name == name).map_or(0, |(_, talker)| talker.size);
+        let sizes: Vec<usize> = analysis.overview.speakers.iter().map(|speaker| size_of(&speaker.name)).collect();
+        let figure = voice_and_structure(&analysis.overview, spectral_distances(&analysis.tokens).view(), &sizes, &SIZES.map(|size| size.0));
+        let notice = format!(
+            "This speech is synthetic. A tube model of the vocal tract spoke {} vowels as children, women and men, \
+             each through a different microphone. Half of them say {} as {}, as in the cot–caught merger.",
+            VOWELS.len(),
+            MERGER.0,
+            MERGER.1
+        );
+        let caption = "The same speakers, mapped twice. Raw spectra sort them by size. Structure, the distances among \
+                       each speaker's own vowels, sorts them by accent.";
+        publish(&analysis, &settings, Some(Introduction { notice, figure, caption: caption.to_owned() }), &destination, run)?;
+        destination.finish(run)?;
+        Ok(analysis)
+    })
+}
+
+impl Talker {
+    fn speak(&self, generator: &mut Generator) -> Result<(Vec<f32>, Annotation)> {
+        let (_, length, pitch) = SIZES[self.size];
+        let mut vary = |value: f64, spread: f64| value * (spread * normal(generator)).exp();
+        let (length, pitch, tilt) = (vary(length, 0.015), vary(pitch, 0.06), vary(1.0, 0.08).ln() as f32);
+        let (mut samples, mut phones) = (Vec::new(), Vec::new());
+        for vowel in VOWELS.repeat(TOKENS_PER_VOWEL) {
+            let said = if ACCENTS[self.accent] == "merged" && vowel == MERGER.0 { MERGER.1 } else { vowel };
+            let mut vary = |value: f64, spread: f64| value * (spread * normal(generator)).exp();
+            let areas =
+                Preset::named(said).expect("a preset").areas.map(|area| vary(area, ARTICULATION_SPREAD));
+            let tract = Tract::from_areas(vary(length, 0.02), areas.to_vec()).map_err(Error::data)?;
+            let voice = Voice { pitch: vary(pitch, 0.1), seconds: VOWEL_SECONDS };
+            samples.resize(samples.len() + (PAUSE_SECONDS * RATE as f64) as usize, 0.0);
+            let start = samples.len() as f64 / RATE as f64;
+            samples.extend(synthesise(&tract, voice, generator));
+            phones.push(Interval::new(start, samples.len() as f64 / RATE as f64, vowel));
+        }
+        // Each microphone tilts the spectrum in its own way.
+        let mut previous = 0.0;
+        for sample in &mut samples {
+            let heard = *sample + ROOM_NOISE * normal(generator) as f32;
+            (*sample, previous) = (heard + tilt * previous, heard);
+        }
+        let end = samples.len() as f64 / RATE as f64;
+        Ok((samples, Annotation { tiers: vec![Tier::new("phones", phones)], end }))
+    }
+}
+
+/// The root mean square distance between two speakers' mean cepstra of the same vowel.
+fn spectral_distances(tokens: &Table) -> Array2<f64> {
+    let (Some(Column::Text(speakers)), Some(Column::Text(phones))) =
+        (tokens.column("speaker"), tokens.column("phone"))
+    else {
+        unreachable!("tokens.csv has these columns");
+    };
+    let cepstra = tokens.columns.iter().skip_while(|(name, _)| name != "c1");
+    let cepstra: Vec<&Vec<f64>> = cepstra
+        .filter_map(|(_, column)| if let Column::Number(values) = column { Some(values) } else { None })
+        .collect();
+    let mut means = vec![BTreeMap::<u32, Array1<f64>>::new(); speakers.values.len()];
+    for (row, (&speaker, &phone)) in speakers.codes.iter().zip(&phones.codes).enumerate() {
+        let share: Array1<f64> = cepstra.iter().map(|values| values[row] / TOKENS_PER_VOWEL as f64).collect();
+        means[speaker as usize].entry(phone).and_modify(|mean| *mean += &share).or_insert(share);
+    }
+    let distance = |(a, b): (usize, usize)| {
+        let squares = means[a].values().zip(means[b].values()).map(|(a, b)| (a - b).powi(2).sum());
+        (squares.sum::<f64>() / VOWELS.len() as f64).sqrt()
+    };
+    square(means.len(), pairs(means.len()).map(distance))
+}
