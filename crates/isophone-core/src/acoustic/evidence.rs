@@ -1,0 +1,238 @@
+//! What a [`Listener`] heard where each phone of a transcript should be.
+//!
+//! The measures are variants of the "goodness of pronunciation" of Witt and Young (2000). Two of them let the
+//! boundaries move: how much better would the audio fit if this phone were another one, or were left out?
+
+use std::ops::Range;
+
+use ndarray::{Array2, ArrayView2, s};
+
+use super::alignment::Alignment;
+use super::graph::{Class, OTHER, Phone, SILENCE, STATES_PER_PHONE, Variants, classes_of, phone_of};
+use super::network::{largest, position_of_largest};
+use crate::simd;
+
+pub(super) const MEASURES: usize = 13;
+/// Where some of the measures are.
+pub(super) const LOG_DURATION: usize = 0;
+pub(super) const LOG_POSTERIOR: usize = 1;
+pub(super) const POSTERIOR: usize = 2;
+pub(super) const LOG_DOUBT: usize = 3;
+pub(super) const SUBSTITUTION: usize = 4;
+
+/// How far into a neighbour a boundary may move.
+const CONTEXT_FRAMES: usize = 20;
+/// Among forty rivals one often wins narrowly by chance.
+const BENEFIT_OF_THE_DOUBT: f32 = 4.0;
+const IMPOSSIBLE: f32 = -1e9;
+
+#[derive(Clone, Debug)]
+pub(super) struct PhoneEvidence {
+    pub phone: Phone,
+    pub word: usize,
+    pub frames: Range<usize>,
+    pub measures: [f32; MEASURES],
+    /// The mean probability of each phone, and last of silence.
+    pub profile: Vec<f32>,
+    /// How well each phone would fit in its place, and last how well nothing would.
+    pub rivals: Vec<f32>,
+    /// Frames since the phone before, and how many of them held speech.
+    pub pause_before: usize,
+    pub stray_before: f32,
+}
+
+/// One entry for each phone of the aligned pronunciations. `scores` are the search's.
+pub(super) fn gather(
+    log_posteriors: ArrayView2<f32>,
+    scores: ArrayView2<f32>,
+    alignment: &Alignment,
+    words: &[Variants],
+) -> Vec<PhoneEvidence> {
+    let mut evidence: Vec<PhoneEvidence> = Vec::new();
+    for (word, (aligned, variants)) in alignment.words.iter().zip(words).enumerate() {
+        for (&phone, frames) in variants[aligned.variant].iter().zip(&aligned.phones) {
+            let (probabilities, doubts) = phone_probabilities(log_posteriors.slice(s![frames.clone(), ..]));
+            let rivals = Rivals::new(scores, &alignment.classes, frames);
+            let own = usize::from(phone);
+            let logs = probabilities.mapv(|probability| simd::ln(probability + 1e-4));
+            let count = frames.len() as f32;
+            let mean_logs = (logs.sum_axis(ndarray::Axis(0)) / count).to_vec();
+            let profile = (probabilities.sum_axis(ndarray::Axis(0)) / count).to_vec();
+            let mean_best =
+                logs.rows().into_iter().map(|row| largest(row.to_slice().expect("contiguous"))).sum::<f32>()
+                    / count;
+            let path_score =
+                frames.clone().map(|frame| scores[[frame, alignment.classes[frame].into()]]).sum::<f32>();
+            let compress = |value: f32| (value / 4.0).asinh();
+            let measures = [
+                count.ln(),
+                mean_logs[own],
+                profile[own],
+                doubts.iter().map(|doubt| (doubt + 1e-3).ln()).sum::<f32>() / count,
+                compress(rivals.substitutes[own] - best_other(&rivals.substitutes, own)),
+                compress(rivals.substitutes[own] - rivals.deletion),
+                mean_logs[own] - best_other(&mean_logs, own),
+                mean_logs[own] - mean_best,
+                logs.column(own).fold(f32::MIN, |peak, &value| peak.max(value)),
+                path_score / count,
+                compress(path_score),
+                doubts.iter().sum::<f32>() / count,
+                mean_best,
+            ];
+            // A phone that was given time was not left out, however well its neighbours would cover for it.
+            let deletion = if frames.len() <= STATES_PER_PHONE + 1 { rivals.deletion } else { IMPOSSIBLE };
+            let pause = evidence.last().map_or(frames.start, |before| before.frames.end)..frames.start;
+            let stray = pause.clone().filter(|&frame| {
+                alignment.classes[frame] == SILENCE && scores[[frame, SILENCE.into()]] < -2.0
+            });
+            evidence.push(PhoneEvidence {
+                phone,
+                word,
+                frames: frames.clone(),
+                measures,
+                profile,
+                rivals: rivals.substitutes.into_iter().chain([deletion]).collect(),
+                pause_before: pause.len(),
+                stray_before: stray.count() as f32,
+            });
+        }
+    }
+    evidence
+}
+
+/// The phone that the listeners together take one phone for, which may be itself. `None` if it was not said.
+pub(super) fn heard<'a>(listeners: impl Iterator<Item = &'a PhoneEvidence>) -> Option<Phone> {
+    let mut sums = Vec::new();
+    for evidence in listeners {
+        sums.resize(evidence.rivals.len(), 0.0);
+        sums.iter_mut().zip(&evidence.rivals).for_each(|(sum, score)| *sum += score);
+        sums[usize::from(evidence.phone)] += BENEFIT_OF_THE_DOUBT;
+    }
+    let best = position_of_largest(&sums);
+    (best + 1 < sums.len()).then_some(best as Phone)
+}
+
+fn best_other(values: &[f32], own: usize) -> f32 {
+    largest(&values[..own]).max(largest(&values[own + 1..])).max(values[own] - 500.0)
+}
+
+/// For each frame, the probability of each phone and of silence; and apart from those, of a badly said phone.
+fn phone_probabilities(log_posteriors: ArrayView2<f32>) -> (Array2<f32>, Vec<f32>) {
+    let mut classes = log_posteriors.as_standard_layout().into_owned();
+    simd::dispatch(
+        #[inline(always)]
+        || {
+            for value in classes.as_slice_mut().expect("the layout is standard") {
+                *value = simd::exp(value.max(-30.0));
+            }
+        },
+    );
+    let doubts = classes.column(OTHER.into()).to_vec();
+    let mut values = Vec::new();
+    for (frame, doubt) in classes.rows().into_iter().zip(&doubts) {
+        let frame = frame.to_slice().expect("the layout is standard");
+        let scale = 1.0 / (1.0 - doubt).max(1e-3);
+        let (phones, _) = frame[classes_of(0).start..].as_chunks::<STATES_PER_PHONE>();
+        values.extend(phones.iter().map(|states| scale * states.iter().sum::<f32>()));
+        values.push(scale * frame[usize::from(SILENCE)]);
+    }
+    let shape = (doubts.len(), values.len() / doubts.len());
+    (Array2::from_shape_vec(shape, values).expect("whole rows"), doubts)
+}
+
+/// The best score of a phone's neighbourhood with each phone in its place, and with none.
+struct Rivals {
+    substitutes: Vec<f32>,
+    deletion: f32,
+}
+
+impl Rivals {
+    fn new(scores: ArrayView2<f32>, classes: &[Class], frames: &Range<usize>) -> Self {
+        let before = neighbour(classes[..frames.start].iter().rev());
+        let after = neighbour(classes[frames.end..].iter());
+        let span = frames.start - before.len()..frames.end + after.len();
+        let entering = neighbour_scores(scores, span.clone(), before);
+        let mut leaving = neighbour_scores(scores, span.clone().rev(), after);
+        leaving.reverse();
+        let deletion =
+            entering.iter().zip(&leaving).map(|(left, right)| left + right).fold(IMPOSSIBLE, f32::max);
+
+        let phones = (scores.ncols() - classes_of(0).start) / STATES_PER_PHONE;
+        let (mut states, mut substitutes) =
+            (vec![[IMPOSSIBLE; STATES_PER_PHONE]; phones], vec![IMPOSSIBLE; phones]);
+        let larger = |a: f32, b: f32| if a > b { a } else { b };
+        for (index, frame) in span.enumerate() {
+            let row = scores.row(frame);
+            let (row, _) = row.to_slice().expect("rows are contiguous")[classes_of(0).start..]
+                .as_chunks::<STATES_PER_PHONE>();
+            for (([first, middle, last], score), best) in states.iter_mut().zip(row).zip(&mut substitutes) {
+                *last = larger(*last, *middle) + score[2];
+                *middle = larger(*middle, *first) + score[1];
+                *first = larger(*first, entering[index]) + score[0];
+                *best = larger(*best, *last + leaving[index + 1]);
+            }
+        }
+        Self { substitutes, deletion: deletion.max(-500.0) }
+    }
+}
+
+/// The classes of the phone or pause next door, from its far end to its near one.
+fn neighbour<'a>(outward: impl Iterator<Item = &'a Class>) -> Vec<Class> {
+    let mut outward = outward.copied().take(CONTEXT_FRAMES).peekable();
+    let phone = outward.peek().copied().map(phone_of);
+    let mut classes: Vec<Class> = outward.take_while(|&class| Some(phone_of(class)) == phone).collect();
+    classes.reverse();
+    classes
+}
+
+/// The best score of a neighbour that takes the first 0, 1, 2… of `frames`.
+fn neighbour_scores(
+    scores: ArrayView2<f32>,
+    frames: impl Iterator<Item = usize>,
+    mut classes: Vec<Class>,
+) -> Vec<f32> {
+    classes.dedup();
+    // The first entry stands for the time before the neighbour begins.
+    let mut states = vec![IMPOSSIBLE; classes.len() + 1];
+    states[0] = 0.0;
+    let mut ends = vec![states[classes.len()]];
+    for frame in frames {
+        for (index, &class) in classes.iter().enumerate().rev() {
+            states[index + 1] = states[index + 1].max(states[index]) + scores[[frame, class.into()]];
+        }
+        states[0] = IMPOSSIBLE;
+        ends.push(states[classes.len()]);
+    }
+    ends
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::acoustic::graph::{Graph, class_count};
+    use crate::acoustic::search::best_path;
+
+    /// What is heard for each phone of `text` when `said` is spoken clearly.
+    fn heard_in(text: &[Phone], said: &[Phone]) -> Vec<Option<Phone>> {
+        let truth: Vec<usize> =
+            said.iter().flat_map(|&phone| classes_of(phone)).flat_map(|class| [class; 4]).collect();
+        let scores = Array2::from_shape_fn((truth.len(), class_count(5)), |(frame, class)| {
+            if class == truth[frame] { 0.0 } else { -8.0 }
+        });
+        let words = [vec![text.to_vec()]];
+        let graph = Graph::new(&words);
+        let path = best_path(&graph, scores.view()).unwrap();
+        let alignment = Alignment::along(&graph, &path);
+        gather(scores.view(), scores.view(), &alignment, &words)
+            .iter()
+            .map(|phone| heard([phone].into_iter()))
+            .collect()
+    }
+
+    #[test]
+    fn a_substitution_is_named_and_a_deletion_is_noticed() {
+        assert_eq!(heard_in(&[0, 1, 2], &[0, 1, 2]), [Some(0), Some(1), Some(2)]);
+        assert_eq!(heard_in(&[0, 1, 2], &[0, 4, 2]), [Some(0), Some(4), Some(2)]);
+        assert_eq!(heard_in(&[0, 1, 2], &[0, 2]), [Some(0), None, Some(2)]);
+    }
+}
