@@ -107,9 +107,14 @@ pub fn parse(bytes: &[u8], extension: &str) -> Result<Contents> {
             return Ok(Contents::Transcript(text.trim().to_owned()));
         }
     };
+    // Some years: beyond any recording, and safe to turn into a count of frames.
+    let is_time = |time: f64| time.abs() < 1e8;
+    if !is_time(annotation.end) {
+        annotation.end = 0.0;
+    }
     for tier in &mut annotation.tiers {
         // Rounding can put an end a hair before its start.
-        let invalid = |i: &&Interval| !(i.start.is_finite() && i.end.is_finite() && i.end > i.start - 1e-3);
+        let invalid = |i: &&Interval| !(is_time(i.start) && is_time(i.end) && i.end > i.start - 1e-3);
         if let Some(Interval { start, end, label }) = tier.intervals.iter().find(invalid) {
             let label = crate::error::quoted(label);
             return Err(malformed(format!("{label} runs from {start} s to {end} s; correct its times")));
