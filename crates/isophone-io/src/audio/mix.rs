@@ -7,7 +7,7 @@ use super::Channels;
 const EMPTY_BELOW: f64 = 1e-4;
 const INVERTED_BELOW: f64 = -0.5;
 /// Far above any real sample, even at 32-bit scale, and low enough that its power spectrum is finite.
-const LARGEST_SAMPLE: f32 = 1e10;
+pub const LARGEST_SAMPLE: f32 = 1e10;
 
 /// Remembers earlier blocks, so that a pause does not change the mix.
 #[derive(Default)]

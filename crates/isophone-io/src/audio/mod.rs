@@ -22,6 +22,7 @@ use serde::{Deserialize, Serialize};
 use symphonia::core::io::MediaSource;
 
 use crate::{Error, ErrorKind, Result};
+pub use mix::LARGEST_SAMPLE;
 use mix::Mixer;
 use resample::Resampler;
 
@@ -129,11 +130,6 @@ pub fn decode_bytes(bytes: Vec<u8>) -> Result<(Vec<f32>, AudioInfo)> {
 pub fn resample(samples: &[f32], rate: u32) -> Result<Vec<f32>> {
     check_rate(rate)?;
     Ok(Resampler::new(rate).push(samples.to_vec(), true))
-}
-
-/// Mixes channels of equal length as a file's are mixed: empty ones are left out, inverted ones turned over.
-pub fn mix(channels: Vec<Vec<f32>>) -> Vec<f32> {
-    Mixer::default().mix(channels)
 }
 
 /// A mono 16-bit WAV file. Samples beyond ±1 are clipped.

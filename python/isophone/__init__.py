@@ -1,0 +1,115 @@
+"""Speech analysis that measures what stays the same across speakers.
+
+Each command of the ``isophone`` program is a function here, with its flags as keyword arguments.
+"""
+
+from typing import TYPE_CHECKING
+
+from isophone import tube
+from isophone._blocks import RATE, bhattacharyya, dtw, dtw_distances, dtw_path, nearest_neighbors, read_audio
+from isophone._commands import (
+    align,
+    analyze,
+    assess,
+    demo,
+    evaluate,
+    fit,
+    recognize,
+    serve,
+    spectrogram,
+    train,
+    utterance,
+)
+from isophone._errors import (
+    DataError,
+    FileError,
+    FileWarning,
+    FormatError,
+    IsophoneError,
+    MissingFileError,
+    ModelError,
+    SettingError,
+    WorkerError,
+)
+from isophone._native import VERSION as __version__
+from isophone._results import (
+    AcousticModel,
+    Alignment,
+    Analysis,
+    Assessment,
+    Basis,
+    Evaluation,
+    Figure,
+    Manifold,
+    Recognition,
+    Result,
+    Spectrograms,
+    Utterances,
+)
+from isophone._structure import Structure, structure
+
+_ESTIMATORS = ("IntrinsicBasis", "LaplacianEigenmaps")
+
+if TYPE_CHECKING:
+    from isophone._estimators import IntrinsicBasis, LaplacianEigenmaps
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _ESTIMATORS:
+            raise AttributeError(f"module 'isophone' has no attribute {name!r}")
+        from isophone import _estimators
+
+        return getattr(_estimators, name)
+
+
+def __dir__() -> list[str]:
+    return __all__
+
+
+__all__ = [
+    "RATE",
+    "AcousticModel",
+    "Alignment",
+    "Analysis",
+    "Assessment",
+    "Basis",
+    "DataError",
+    "Evaluation",
+    "Figure",
+    "FileError",
+    "FileWarning",
+    "FormatError",
+    "IntrinsicBasis",
+    "IsophoneError",
+    "LaplacianEigenmaps",
+    "Manifold",
+    "MissingFileError",
+    "ModelError",
+    "Recognition",
+    "Result",
+    "SettingError",
+    "Spectrograms",
+    "Structure",
+    "Utterances",
+    "WorkerError",
+    "__version__",
+    "align",
+    "analyze",
+    "assess",
+    "bhattacharyya",
+    "demo",
+    "dtw",
+    "dtw_distances",
+    "dtw_path",
+    "evaluate",
+    "fit",
+    "nearest_neighbors",
+    "read_audio",
+    "recognize",
+    "serve",
+    "spectrogram",
+    "structure",
+    "train",
+    "tube",
+    "utterance",
+]

@@ -1,0 +1,349 @@
+"""What the commands return. Every result pickles, and shows itself in a notebook."""
+
+from __future__ import annotations
+
+import base64
+import html
+import os
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field, fields
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import numpy as np
+
+from isophone import _native
+from isophone._errors import SettingError
+from isophone._structure import Structure
+
+if TYPE_CHECKING:
+    import pandas as pd
+    from numpy.typing import DTypeLike, NDArray
+
+
+def data_frame(columns: dict[str, Any]) -> pd.DataFrame:
+    """A table from Rust, where a text column is its distinct values and an index into them for each row."""
+    import pandas as pd
+
+    def text(values: list[str], codes: NDArray[np.uint32]) -> Any:
+        # An empty cell is missing, as it is when pandas reads the CSV file. "NA" and "007" stay text.
+        return pd.Series([*(value or None for value in values), ""]).array.take(codes.astype(np.intp))
+
+    cells = {name: text(*column) if isinstance(column, tuple) else column for name, column in columns.items()}
+    return pd.DataFrame(cells, copy=False)
+
+
+@dataclass(frozen=True, repr=False)
+class Figure:
+    """A picture. It shows itself in a notebook."""
+
+    _drawing: str
+
+    def svg(self) -> str:
+        """The figure as an SVG document."""
+        return _native.figure_svg(self._drawing)
+
+    def png(self) -> bytes:
+        """The figure as a PNG file, at print resolution."""
+        return _native.figure_png(self._drawing)
+
+    def save(self, path: str | os.PathLike[str]) -> None:
+        """Write an ``.svg`` or ``.png`` file."""
+        suffix = Path(path).suffix.lower()
+        if suffix not in (".svg", ".png"):
+            raise SettingError(f"{path} must end in .svg or .png")
+        _native.write_file(path, self.png() if suffix == ".png" else self.svg().encode())
+
+    def _repr_svg_(self) -> str:
+        return self.svg()
+
+    def _repr_html_(self) -> str:
+        # As an image, so that its styles and identifiers cannot meet those of other figures on the page.
+        encoded = base64.b64encode(self.svg().encode()).decode()
+        return f'<img style="max-width: 100%" src="data:image/svg+xml;base64,{encoded}">'
+
+    def __repr__(self) -> str:
+        return "<isophone.Figure>"
+
+
+def _brief(value: object) -> str:
+    shape = getattr(value, "shape", None)
+    if shape is not None:
+        return f"<{type(value).__name__} {' × '.join(map(str, shape))}>"
+    if isinstance(value, bytes | list | dict):
+        return f"<{type(value).__name__} of {len(value)}>"
+    return repr(value)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Result:
+    """What every command returns, besides its own results.
+
+    Attributes
+    ----------
+    problems : DataFrame
+        ``file, problem``: the files that were left out, and why.
+    notes : list of str
+        What was found and assumed.
+    output : Path or None
+        Where files were written.
+    """
+
+    problems: pd.DataFrame
+    notes: list[str]
+    output: Path | None
+
+    # The attributes that a notebook shows.
+    _shown: ClassVar[tuple[str, ...]] = ()
+
+    def __repr__(self) -> str:
+        names = [field.name for field in fields(self) if not field.name.startswith("_")]
+        return (
+            f"{type(self).__name__}({', '.join(f'{name}={_brief(getattr(self, name))}' for name in names)})"
+        )
+
+    def _repr_html_(self) -> str:
+        parts = [f"<pre style='white-space: pre-wrap'>{html.escape(repr(self))}</pre>"]
+        for name in (*self._shown, "problems"):
+            value = getattr(self, name)
+            for item in list(value.values())[:2] if isinstance(value, dict) else [value]:
+                if isinstance(item, Figure):
+                    parts.append(item._repr_html_())
+                elif isinstance(item, list):
+                    parts.extend(f"<p>{html.escape(line)}</p>" for line in item)
+                elif item is not None and len(item):
+                    parts.append(f"<h4>{name}</h4>{item.to_html(max_rows=10, index=False, na_rep='')}")
+        return "\n".join(parts)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Spectrograms(Result, Mapping[str, "NDArray[np.float32]"]):
+    """Each recording's features by its ID: float32, of shape (frames, dimensions).
+
+    With ``output``, each array is read from its file when it is asked for. With one recording,
+    ``numpy.asarray`` gives its array.
+
+    Attributes
+    ----------
+    figures : dict of Figure
+        With ``plot=True`` and no ``output``.
+    """
+
+    figures: dict[str, Figure]
+    _frames: dict[str, NDArray[np.float32] | None]
+    _format: str
+    _shown = ("figures",)
+
+    def __getitem__(self, recording: str) -> NDArray[np.float32]:
+        frames = self._frames[recording]
+        if frames is not None:
+            return frames
+        path = f"{self.output}/{recording}.{self._format}"
+        if self._format == "csv":
+            return np.loadtxt(path, np.float32, delimiter=",", skiprows=1, ndmin=2)[:, 1:]
+        return np.asarray(np.load(path))
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._frames)
+
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def __array__(self, dtype: DTypeLike | None = None, copy: bool | None = None) -> NDArray[Any]:
+        if len(self) != 1:
+            raise ValueError(f"there are {len(self)} recordings; pick one by its ID")
+        return np.array(self[next(iter(self))], dtype)
+
+    def __repr__(self) -> str:
+        return f"<Spectrograms of {len(self)} recording{'s' * (len(self) != 1)}, first {next(iter(self))!r}>"
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Model(Result):
+    """A model that other calls can use as it is.
+
+    Attributes
+    ----------
+    path : str or None
+        Its file, if it was written to ``output``.
+    seconds : float
+        The speech that it learned from.
+    """
+
+    path: str | None
+    seconds: float
+    contents: bytes = field(repr=False)
+
+    def save(self, path: str | os.PathLike[str]) -> Path:
+        """Write the model file, which the command line also reads."""
+        _native.write_file(path, self.contents)
+        return Path(path)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Basis(Model):
+    """An intrinsic basis for speech, to pass as ``basis=``."""
+
+    dimensions: int
+    speakers: int
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Evaluation(Result):
+    """How well each kind of features tells words and phones apart across speakers.
+
+    Attributes
+    ----------
+    discrimination : DataFrame
+        ``features, dimensions, measure, value``.
+    figure : Figure
+    """
+
+    discrimination: pd.DataFrame
+    figure: Figure
+    _shown = ("figure", "discrimination")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Analysis(Result):
+    """Each speaker's sound structure. The tables have the columns of the CSV files of the same name.
+
+    Attributes
+    ----------
+    contrasts : DataFrame
+        One row for each speaker and pair of phones: the distance, its 95% interval, and a test.
+    speaker_distances : DataFrame
+        One row for each pair of speakers.
+    speaker_summary : DataFrame
+        One row for each speaker, with the columns of ``speakers.csv``.
+    tokens : DataFrame
+        One row for each token: its context, its times in seconds, and its mean features.
+    """
+
+    contrasts: pd.DataFrame
+    speaker_distances: pd.DataFrame
+    speaker_summary: pd.DataFrame
+    tokens: pd.DataFrame
+    _overview: _native.Overview
+    _shown = ("findings", "figures", "speaker_summary")
+
+    @cached_property
+    def findings(self) -> list[str]:
+        """The main results in plain words, as the report opens with them."""
+        return self._overview.findings()
+
+    @cached_property
+    def figures(self) -> dict[str, Figure]:
+        """The figures that compare speakers, by name."""
+        return self._overview.figures()
+
+    def speaker_figures(self, speaker: str) -> dict[str, Figure]:
+        """The figures of one speaker's phones, by name."""
+        return self._overview.speaker_figures(speaker)
+
+    def structure(self, speaker: str) -> Structure:
+        """One speaker's structure, in their widest band."""
+        return Structure(self._overview.structure(speaker))
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Alignment(Result):
+    """Word and phone times, in seconds. Pauses have no rows.
+
+    Attributes
+    ----------
+    words, phones : DataFrame
+        ``file, speaker, word`` or ``phone``, ``start, end``.
+    unknown_words : DataFrame
+        ``word, count, pronunciation``: words whose phones were guessed.
+    """
+
+    words: pd.DataFrame
+    phones: pd.DataFrame
+    unknown_words: pd.DataFrame
+    _shown = ("words", "unknown_words")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Assessment(Result):
+    """Pronunciation scores. The tables have the columns of the CSV files of the same name.
+
+    Attributes
+    ----------
+    phone_scores : DataFrame
+        From 0 to 2, with the phone that each sounded most like.
+    word_scores, utterance_scores, speaker_scores : DataFrame
+        From 0 to 10. Only utterances whose ``status`` is ``ok`` have scores.
+    unknown_words : DataFrame
+        Words whose phones were guessed.
+    """
+
+    phone_scores: pd.DataFrame
+    word_scores: pd.DataFrame
+    utterance_scores: pd.DataFrame
+    speaker_scores: pd.DataFrame
+    unknown_words: pd.DataFrame
+    _shown = ("speaker_scores", "utterance_scores", "unknown_words")
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class AcousticModel(Model):
+    """An acoustic model, to pass as ``model=``. With ``has_scorer``, :func:`assess` gives scores with it."""
+
+    phones: list[str]
+    has_scorer: bool
+    unknown_words: pd.DataFrame
+    _shown = ("unknown_words",)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Recognition(Result):
+    """The word in each recording.
+
+    Attributes
+    ----------
+    matches : DataFrame
+        ``file, label, score, runner_up``. A higher score is better.
+    accuracy : float or None
+        The share named rightly, among the recordings that have transcripts.
+    confusion : DataFrame or None
+    """
+
+    matches: pd.DataFrame
+    accuracy: float | None
+    confusion: pd.DataFrame | None
+    _shown = ("matches",)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Manifold(Result):
+    """The shape of a family of tracts' spectra.
+
+    Attributes
+    ----------
+    summary : dict
+        What ``manifold.json`` holds, such as the estimated dimension.
+    figure : Figure
+    """
+
+    summary: dict[str, Any]
+    figure: Figure
+    _shown = ("figure",)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
+class Utterances(Result):
+    """The structure within each recording.
+
+    Attributes
+    ----------
+    edges : DataFrame
+        One row for each recording and pair of its sounds.
+    figures : dict of Figure
+        By recording, when there is no ``output``.
+    """
+
+    edges: pd.DataFrame
+    figures: dict[str, Figure]
+    _shown = ("figures", "edges")

@@ -1,0 +1,47 @@
+//! `isophone._native`: translation between Python objects and the Rust jobs. The public interface, with its
+//! documentation, is the Python package beside this folder.
+
+// A test binary could not link, having no interpreter. The tests are in Python.
+#![cfg(not(test))]
+
+mod blocks;
+mod call;
+mod errors;
+mod jobs;
+mod options;
+mod overview;
+mod structures;
+mod threads;
+mod value;
+
+#[pyo3::pymodule]
+mod _native {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::blocks::{
+        Extractor, bhattacharyya, dtw_distances, dtw_path, eigenmap, fit_functions, neighbours, project,
+        read_audio, tube_response, write_file,
+    };
+    #[pymodule_export]
+    use crate::jobs::{describe, run_job, serve_task};
+    #[pymodule_export]
+    use crate::overview::Overview;
+    #[pymodule_export]
+    use crate::structures::{
+        compare_structures, mean_structure, structure_of, structure_parts, structure_tree,
+    };
+    #[pymodule_export]
+    use crate::value::{figure_png, figure_svg};
+
+    #[pymodule_export]
+    const VERSION: &str = isophone::VERSION;
+
+    /// Runs the command line, and returns its exit status.
+    #[pyfunction]
+    fn main(py: Python, arguments: Vec<OsString>) -> u8 {
+        py.detach(|| isophone_cli::main(arguments))
+    }
+}

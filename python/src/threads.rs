@@ -1,0 +1,60 @@
+//! Threads for the array functions. Rayon's global pool does not survive a fork, and starting threads takes
+//! longer than the features of a short clip do, so each process keeps pools of its own.
+
+use std::sync::mpsc::{self, RecvTimeoutError};
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::Duration;
+
+use isophone::Error;
+use pyo3::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
+
+use crate::errors::{bad_setting, raise};
+
+/// How often a waiting call looks for Ctrl-C.
+pub const POLL: Duration = Duration::from_millis(50);
+
+/// The interpreter lock is asked for because forks happen under it, so none finds `POOLS` locked.
+pub fn pool(_: Python, threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
+    type Key = (u32, Option<usize>);
+    static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
+    if let Some(threads) = threads.filter(|threads| !(1..=1024).contains(threads)) {
+        return Err(bad_setting(format!("threads is {threads}, but must be from 1 to 1024")));
+    }
+    let key = (std::process::id(), threads);
+    let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
+    if let Some((_, pool)) = pools.iter().find(|(known, _)| *known == key) {
+        return Ok(pool.clone());
+    }
+    let pool = ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
+    let pool = Arc::new(pool.map_err(|cause| raise(Error::worker(cause)))?);
+    pools.push((key, pool.clone()));
+    Ok(pool)
+}
+
+/// For work that is soon done, on borrowed arrays.
+pub fn briefly<T: Send>(py: Python, threads: Option<usize>, work: impl FnOnce() -> T + Send) -> PyResult<T> {
+    let pool = pool(py, threads)?;
+    Ok(py.detach(|| pool.install(work)))
+}
+
+/// For work that can take long and has no way to stop. Ctrl-C returns at once, and leaves it to run out.
+pub fn patiently<T: Send + 'static>(
+    py: Python,
+    threads: Option<usize>,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> PyResult<T> {
+    let pool = pool(py, threads)?;
+    let (sender, mut receiver) = mpsc::channel();
+    std::thread::Builder::new().spawn(move || drop(sender.send(pool.install(work))))?;
+    loop {
+        let waiting = &mut receiver;
+        match py.detach(move || waiting.recv_timeout(POLL)) {
+            Ok(result) => return Ok(result),
+            Err(RecvTimeoutError::Timeout) => py.check_signals()?,
+            Err(RecvTimeoutError::Disconnected) => {
+                return Err(raise(Error::worker("its thread ended early")));
+            }
+        }
+    }
+}
