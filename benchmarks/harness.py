@@ -24,10 +24,15 @@ ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NU
 Interval = tuple[float, float, str]
 
 
-def data_folder(description: str | None = None) -> Path:
+def arguments(description: str | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder of corpora")
-    return parser.parse_args().data.resolve()
+    parser.add_argument("--only", default="", help="a regular expression for the rows of the job matrix to time")
+    return parser.parse_args()
+
+
+def data_folder(description: str | None = None) -> Path:
+    return arguments(description).data.resolve()
 
 
 def run(command: str, *arguments: str | Path, output: Path) -> Path:

@@ -1,7 +1,10 @@
 """The same work in well-written NumPy and SciPy, to race against and to check against."""
 
 import re
+import sys
 from collections import defaultdict
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -124,3 +127,29 @@ def analyze(corpus: Path, output: Path) -> None:
     contrasts.to_csv(output / "contrasts.csv", index=False)
     pd.concat(token_means).astype(np.float32).to_csv(output / "tokens.csv")
     pd.Series(np.concatenate(distances)).to_csv(output / "speaker_distances.csv")
+
+
+def cepstra(corpus: Path, output: Path, compute: Callable[[np.ndarray], np.ndarray]) -> None:
+    for name, path in harness.recordings(corpus).items():
+        (output / name).parent.mkdir(parents=True, exist_ok=True)
+        np.save(output / f"{name}.npy", compute(read_audio(path)))
+
+
+def job(name: str) -> Callable[[Path, Path], None]:
+    if name == "librosa":
+        import librosa
+
+        settings = {"n_mfcc": 13, "n_mels": 40, "n_fft": 512, "win_length": WINDOW, "hop_length": HOP}
+
+        def with_librosa(samples: np.ndarray) -> np.ndarray:
+            return librosa.feature.mfcc(y=samples, sr=RATE, window="hamming", **settings).T
+
+        with_librosa(np.ones(RATE, np.float32))
+        return partial(cepstra, compute=with_librosa)
+    return analyze if name == "analyze" else partial(cepstra, compute=Cepstra())
+
+
+if __name__ == "__main__":
+    # Prints the seconds of the work alone, so that start-up and imports count in the peer's favour.
+    work = job(sys.argv[1])
+    print(harness.quickest(lambda: work(Path(sys.argv[2]), Path(sys.argv[3])), repeats=1))

@@ -19,18 +19,19 @@ use crate::analyze::{Analysis, AnalyzeSettings, measure, publish};
 use crate::destination::Destination;
 use crate::{Error, Result, Run};
 
-const VOWELS: [&str; 7] = ["i", "ɪ", "ɛ", "æ", "ɑ", "ɔ", "u"];
+const VOWELS: [&str; 5] = ["i", "ɛ", "ɑ", "o", "u"];
 /// In the merged accent, the first is said as the second.
-const MERGER: (&str, &str) = ("ɔ", "ɑ");
+const MERGER: (&str, &str) = ("o", "ɑ");
 const ACCENTS: [&str; 2] = ["distinct", "merged"];
 /// Name, tract length in cm, and pitch in Hz.
 const SIZES: [(&str, f64, f64); 3] = [("child", 13.0, 240.0), ("woman", 15.0, 195.0), ("man", 17.5, 115.0)];
 const SPEAKERS_PER_SIZE: usize = 6;
-const TOKENS_PER_VOWEL: usize = 24;
-const VOWEL_SECONDS: f64 = 0.18;
+const TOKENS_PER_VOWEL: usize = 50;
+const VOWEL_SECONDS: f64 = 0.15;
 const PAUSE_SECONDS: f64 = 0.04;
 /// The spread of the log of each section's area from token to token.
-const ARTICULATION_SPREAD: f64 = 0.2;
+const ARTICULATION_SPREAD: f64 = 0.25;
+const COARTICULATION: f64 = 0.12;
 const ROOM_NOISE: f32 = 3e-4;
 
 struct Talker {
@@ -66,7 +67,7 @@ pub fn demo(output: &Path, run: &Run) -> Result<Analysis> {
         let figure = voice_and_structure(&analysis.overview, spectral_distances(&analysis.tokens).view(), &sizes, &SIZES.map(|size| size.0));
         let notice = format!(
             "This speech is synthetic. A tube model of the vocal tract spoke {} vowels as children, women and men, \
-             each through a different microphone. Half of them say {} as {}, as in the cot–caught merger.",
+             each through a different microphone. Half of them say {} as {}, much as in the cot–caught merger.",
             VOWELS.len(),
             MERGER.0,
             MERGER.1
@@ -87,11 +88,10 @@ impl Talker {
         let (mut samples, mut phones) = (Vec::new(), Vec::new());
         for vowel in VOWELS.repeat(TOKENS_PER_VOWEL) {
             let said = if ACCENTS[self.accent] == "merged" && vowel == MERGER.0 { MERGER.1 } else { vowel };
+            let areas = articulate(said, generator);
             let mut vary = |value: f64, spread: f64| value * (spread * normal(generator)).exp();
-            let areas =
-                Preset::named(said).expect("a preset").areas.map(|area| vary(area, ARTICULATION_SPREAD));
-            let tract = Tract::from_areas(vary(length, 0.02), areas.to_vec()).map_err(Error::data)?;
-            let voice = Voice { pitch: vary(pitch, 0.1), seconds: VOWEL_SECONDS };
+            let tract = Tract::from_areas(vary(length, 0.035), areas).map_err(Error::data)?;
+            let voice = Voice { pitch: vary(pitch, 0.15), seconds: VOWEL_SECONDS };
             samples.resize(samples.len() + (PAUSE_SECONDS * RATE as f64) as usize, 0.0);
             let start = samples.len() as f64 / RATE as f64;
             samples.extend(synthesise(&tract, voice, generator));
@@ -106,6 +106,16 @@ impl Talker {
         let end = samples.len() as f64 / RATE as f64;
         Ok((samples, Annotation { tiers: vec![Tier::new("phones", phones)], end }))
     }
+}
+
+/// A vowel's areas, pulled a little toward or away from each other vowel, as its neighbours would in speech.
+fn articulate(vowel: &str, generator: &mut Generator) -> Vec<f64> {
+    let shape = |vowel| Array1::from_iter(Preset::named(vowel).expect("a preset").areas.map(f64::ln));
+    let mut log_areas = shape(vowel).mapv(|area| area + ARTICULATION_SPREAD * normal(generator));
+    for other in VOWELS {
+        log_areas.scaled_add(COARTICULATION * normal(generator), &(shape(other) - shape("ə")));
+    }
+    log_areas.exp().to_vec()
 }
 
 /// The root mean square distance between two speakers' mean cepstra of the same vowel.

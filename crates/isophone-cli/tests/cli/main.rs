@@ -1,9 +1,11 @@
 //! The command as users run it. Each test builds its own small folder.
 
 mod align;
+mod analyze;
 mod assess;
 mod inputs;
 mod intrinsic;
+mod measurements;
 mod recognize;
 mod serve;
 mod spectrogram;

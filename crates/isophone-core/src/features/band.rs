@@ -64,10 +64,10 @@ impl BandEvidence {
     pub fn shared_band(recordings: &[Self]) -> Band {
         let mut all = Self::default();
         recordings.iter().for_each(|recording| all.merge(recording));
-        // One word can lack treble by chance, but not a sentence or a good share of the words.
-        let narrow: Vec<_> = recordings.iter().filter(|recording| recording.treble_is_below(-42.0)).collect();
-        let some_are_narrow =
-            narrow.iter().any(|recording| recording.frames > 200) || 4 * narrow.len() > recordings.len();
+        // A word or a dull sentence can lack treble by chance, so one alone needs stronger evidence than many.
+        let dull = recordings.iter().filter(|recording| recording.treble_is_below(-42.0));
+        let some_are_narrow = 5 * dull.map(|recording| recording.frames).sum::<usize>() > all.frames
+            || recordings.iter().any(|recording| recording.frames > 200 && recording.treble_is_below(-46.5));
         if some_are_narrow { Band::Telephone } else { all.band() }
     }
 

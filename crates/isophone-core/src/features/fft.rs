@@ -36,8 +36,8 @@ impl<S: Simd> Complex<S> {
     }
 
     #[inline(always)]
-    fn rotated(self, [cosine, sine]: [f32; 2]) -> Self {
-        let (cosine, sine) = (Vector::splat(self.0.0, cosine), Vector::splat(self.0.0, sine));
+    fn rotated(self, root: &[f32; 2]) -> Self {
+        let (cosine, sine) = (Vector::splat(self.0.0, root[0]), Vector::splat(self.0.0, root[1]));
         Self(self.1.mul_sub_from(sine, self.0 * cosine), self.0.mul_add(sine, self.1 * cosine))
     }
 
@@ -67,9 +67,9 @@ fn pass<S: Simd, const QUARTER: usize>(
             let mut third = Complex(even_gap.0 - odd_gap.1, even_gap.1 + odd_gap.0);
             if QUARTER > 1 {
                 let turn = index * (FFT_SIZE / (4 * QUARTER));
-                first = first.rotated(roots[turn]);
-                second = second.rotated(roots[2 * turn]);
-                third = third.rotated(roots[3 * turn]);
+                first = first.rotated(&roots[turn]);
+                second = second.rotated(&roots[2 * turn]);
+                third = third.rotated(&roots[3 * turn]);
             }
             block[index] = Complex(even_sum.0 + odd_sum.0, even_sum.1 + odd_sum.1).parts();
             block[index + QUARTER] = first.parts();
@@ -103,11 +103,11 @@ pub(super) fn quadrupled_power<S: Simd>(
     pass::<S, 16>(simd, frame, roots);
     pass::<S, 4>(simd, frame, roots);
     pass::<S, 1>(simd, frame, roots);
-    for bin in 0..=POINTS / 2 {
+    for bin in 0..POINTS / 2 + 1 {
         let here = Complex::load(simd, frame[usize::from(POSITION[bin])]);
         let mirror = Complex::load(simd, frame[usize::from(POSITION[(POINTS - bin) % POINTS])]);
         let even = Complex(here.0 + mirror.0, here.1 - mirror.1);
-        let odd = Complex(here.1 + mirror.1, mirror.0 - here.0).rotated(roots[bin]);
+        let odd = Complex(here.1 + mirror.1, mirror.0 - here.0).rotated(&roots[bin]);
         power[bin] = Complex(even.0 + odd.0, even.1 + odd.1).power().1;
         power[POINTS - bin] = Complex(even.0 - odd.0, even.1 - odd.1).power().1;
     }

@@ -42,6 +42,16 @@ pub(super) struct Batch<'a> {
     pub treble: &'a mut [f32],
 }
 
+/// pulp's vectors are aligned only as their lanes are, and half of them would straddle two cache lines.
+#[repr(C, align(64))]
+struct Scratch<V> {
+    samples: [V; WINDOW],
+    frame: [[V; 2]; FFT_SIZE / 2],
+    power: [V; BINS],
+    logs: [V; BINS],
+    cepstra: [V; BINS],
+}
+
 impl WithSimd for Batch<'_> {
     type Output = ();
 
@@ -49,15 +59,20 @@ impl WithSimd for Batch<'_> {
     fn with_simd<S: Simd>(mut self, simd: S) {
         let run = self.levels.len().div_ceil(Vector::<S>::LANES);
         let zero = simd.splat_f32s(0.0);
-        let mut samples = [zero; WINDOW];
-        let mut frame = [[zero; 2]; FFT_SIZE / 2];
-        let (mut power, mut logs, mut cepstra) = ([zero; BINS], [zero; BINS], [zero; BINS]);
+        let mut scratch = Scratch {
+            samples: [zero; WINDOW],
+            frame: [[zero; 2]; FFT_SIZE / 2],
+            power: [zero; BINS],
+            logs: [zero; BINS],
+            cepstra: [zero; BINS],
+        };
+        let Scratch { samples, frame, power, logs, cepstra } = std::hint::black_box(&mut scratch);
         for step in 0..run {
-            self.advance::<S>(&mut samples, step, run);
-            taper(simd, &samples, frame.as_flattened_mut());
-            quadrupled_power(simd, &mut frame, &mut power);
+            self.advance::<S>(samples, step, run);
+            taper(simd, samples, frame.as_flattened_mut());
+            quadrupled_power(simd, frame, power);
 
-            let mut decibels = [mean_of(simd, &power, VOICE_BINS), mean_of(simd, &power, TREBLE_BINS)];
+            let mut decibels = [mean_of(simd, power, VOICE_BINS), mean_of(simd, power, TREBLE_BINS)];
             compress::<S>(&mut decibels, 10.0 / std::f32::consts::LN_10);
             scatter::<S>(&decibels[..1], self.levels, step, run);
             scatter::<S>(&decibels[1..], self.treble, step, run);
@@ -66,7 +81,7 @@ impl WithSimd for Batch<'_> {
                 let bands = recipe.filters.as_ref().map_or(BINS, Vec::len);
                 let logs = &mut logs[..bands];
                 match &recipe.filters {
-                    None => logs.copy_from_slice(&power),
+                    None => logs.copy_from_slice(power),
                     Some(filters) => {
                         for (band, filter) in logs.iter_mut().zip(filters) {
                             *band = weighted_sum(simd, &power[filter.first_bin..], &filter.weights);

@@ -15,7 +15,7 @@ use crate::simd;
 /// Keeps a few very frequent phones from taking all the weight.
 const LEAST_SCARCITY: f64 = 0.1;
 /// The sampling variance of an edge, for each unit of scarcity.
-const NOISE_PER_SCARCITY: f64 = 0.35;
+const NOISE_PER_SCARCITY: f64 = 0.32;
 /// Speakers are compared in square tiles, whose edges are laid out once and stay in the cache.
 const TILE: usize = 24;
 const LANES: usize = 4;

@@ -21,7 +21,7 @@ const PRIOR_TOKENS: f64 = 10.0;
 /// In a word list, this share of the spread between phones stands in for the unseen spread between tokens.
 const UNSEEN_SPREAD: f64 = 0.1;
 /// The share by which full shrinkage shortens squared distances between phones of unlike shape.
-const SHRINKAGE_LOSS: f64 = 0.8;
+const SHRINKAGE_LOSS: f64 = 0.75;
 /// The relative variance of that loss from pair to pair.
 const LOSS_VARIANCE: f64 = 0.09;
 /// Shapes differ clearly once their mean squared difference, relative to the pooled one, passes this.
@@ -292,7 +292,7 @@ impl<'a> Pool<'a> {
         let borrowed = 1.0 - ((self.own_weight(pair[0]) + self.own_weight(pair[1])) / 2.0).powi(2);
         let metric_noise = own_noise + borrowed / self.token_freedom;
 
-        let of_means = terms.of_means / (1.0 + (size + 1.0) * metric_noise) - terms.forms.trace / 8.0;
+        let of_means = (terms.of_means - terms.forms.trace / 8.0) / (1.0 + (size + 1.0) * metric_noise);
         let of_covariances = terms.of_covariances - size * (size + 1.0) * own_noise / 4.0;
         let cautious = (of_means + of_covariances).clamp(0.0, f64::INFINITY);
         // A factor, not a term, so that a merger still reads zero.

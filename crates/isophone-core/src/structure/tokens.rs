@@ -180,7 +180,10 @@ impl Tokens {
         self.means.is_empty()
     }
 
-    pub fn dimensions(&self) -> usize {
+    /// In sorted order.
+pub fn phones(&self) -> impl Iterator<Item = &str> { self.phones.keys().map(String::as_str) }
+
+pub fn dimensions(&self) -> usize {
         self.dimensions
     }
 

@@ -34,6 +34,7 @@ const fixed = (value) => (Number.isNaN(value) ? "" : value.toFixed(2));
 const pairName = (contrast) => `${contrast.phoneA}–${contrast.phoneB}`;
 const range = ({ low, high }) => (Number.isNaN(low) ? "" : `${fixed(low)}–${fixed(high)}`);
 const pText = ({ p }) => (Number.isNaN(p) ? "" : p < 0.001 ? "<0.001" : p.toPrecision(p < 0.01 ? 1 : 2));
+const closeness = ({ distance, high }) => distance + (high || distance);
 const reachOf = (contrasts) => Math.max(0.01, ...contrasts.map((contrast) => contrast.high || contrast.distance));
 
 function pillaiText({ pillai, tokens }) {
@@ -89,7 +90,7 @@ function showSpeaker() {
   Object.assign(byId("speaker-failure"), { hidden: !failure, textContent: `No distances: ${failure}.` });
   const figures = readData(`figures-${speaker}`);
   for (const name of ["tree", "matrix", "map"]) showFigure(`phone-${name}`, figures[name]);
-  const closest = contrastsOf(speaker).sort((a, b) => a.distance - b.distance).slice(0, CLOSEST_SHOWN);
+  const closest = contrastsOf(speaker).sort((a, b) => closeness(a) - closeness(b)).slice(0, CLOSEST_SHOWN);
   const reach = reachOf(closest);
   const columns = [
     ["Phones", pairName],
@@ -144,7 +145,7 @@ function showContrast() {
     ["Pillai (chance)", pillaiText],
     ["", listenButtons],
   ];
-  showTable("contrast-table", rows.sort((a, b) => a.distance - b.distance), columns, "No speaker has both of these phones.");
+  showTable("contrast-table", rows.sort((a, b) => a.distance - b.distance || a.high - b.high), columns, "No speaker has both of these phones.");
 }
 
 const firstColouring = ["speaker-map", "speaker-tree"].map((id) => byId(id).innerHTML);
@@ -175,6 +176,7 @@ function start() {
   showSpeaker();
 
   const names = entities.map(({ name, size }) => (size ? `${name} (mean of ${size})` : name));
+  // The last group is everyone; before it come the groups that colour the figures.
   const first = index.groups.length > 2 ? index.speakers.length : 0;
   fillChoice("first-choice", names, first, showComparison);
   fillChoice("second-choice", names, Math.min(first + 1, names.length - 1), showComparison);

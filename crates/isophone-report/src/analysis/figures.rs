@@ -1,6 +1,6 @@
 //! The figures of an analysis.
 
-use isophone_core::structure::{Map, Structure, Tree, pairs};
+use isophone_core::structure::{Contrast, Edge, Map, Structure, Tree, pairs};
 use ndarray::{Array2, ArrayView2};
 
 use super::Overview;
@@ -42,7 +42,9 @@ impl Overview {
         closest.retain(|&((a, b), (edge, _))| {
             edge.length.is_finite() && structure.tokens[a].min(structure.tokens[b]) >= enough
         });
-        closest.sort_by(|a, b| a.1.0.length.total_cmp(&b.1.0.length));
+        // The upper end breaks ties, and keeps pairs that are merely uncertain from the top of the list.
+        let closeness = |(edge, contrast): (&Edge, &Contrast)| edge.length + contrast.high.max(edge.length);
+        closest.sort_by(|a, b| closeness(a.1).total_cmp(&closeness(b.1)));
         let estimates: Vec<Estimate> = (closest.into_iter().take(CLOSEST_SHOWN))
             .map(|((a, b), (edge, contrast))| Estimate {
                 name: format!("{}–{}", structure.phones[a], structure.phones[b]),
@@ -128,7 +130,7 @@ impl Overview {
             })
         };
         let mut estimates: Vec<Estimate> = self.speakers.iter().enumerate().filter_map(estimate).collect();
-        estimates.sort_by(|a, b| a.value.total_cmp(&b.value));
+        estimates.sort_by(|a, b| a.value.total_cmp(&b.value).then(a.high.total_cmp(&b.high)));
         let axis = format!("{}: {}", pair.name(), self.unit().replacen("Distance", "distance", 1));
         intervals(
             &format!("{} in each speaker, with 95% intervals", pair.name()),

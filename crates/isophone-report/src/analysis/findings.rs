@@ -46,17 +46,17 @@ impl Overview {
     fn closest(&self) -> Option<String> {
         let most = self.pairs.iter().map(|pair| pair.measured).max()?;
         let mut common: Vec<_> = self.pairs.iter().filter(|pair| 2 * pair.measured > most).collect();
-        common.sort_by(|a, b| a.median.total_cmp(&b.median));
+        common.sort_by(|a, b| a.mean.total_cmp(&b.mean));
         let listed: Vec<String> =
-            common.iter().take(3).map(|pair| format!("{} ({:.2})", pair.name(), pair.median)).collect();
-        let whose = if self.speakers.len() > 1 { "In the typical speaker, the" } else { "The" };
+            common.iter().take(3).map(|pair| format!("{} ({:.2})", pair.name(), pair.mean)).collect();
+        let whose = if self.speakers.len() > 1 { "On average, the" } else { "The" };
         Some(match common.len() {
             1 => format!("{whose} distance is: {}.", listed[0]),
             2 | 3 => format!("{whose} distances are {}.", listed.join(", ")),
             _ => format!(
                 "{whose} closest phones are {}. A middling pair is {:.2} apart.",
                 listed.join(", "),
-                median(common.iter().map(|pair| pair.median))
+                median(common.iter().map(|pair| pair.mean))
             ),
         })
     }
@@ -110,7 +110,7 @@ impl Overview {
                 Some("All speech was analysed in the telephone band, 300–3400 Hz.".to_owned())
             }
             _ => Some(format!(
-                "{narrow} of {} speakers were recorded in the telephone band. Distances between speakers allow for this; \
+                "Telephone-band speech: {narrow} of {} speakers. Distances between speakers allow for this; \
                  to compare single contrasts across the two bands, run again with --band telephone.",
                 self.speakers.len()
             )),

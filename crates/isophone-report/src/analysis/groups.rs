@@ -8,7 +8,9 @@ use crate::figure::Groups;
 /// As many as there are colours.
 const MOST_GROUPS: usize = 7;
 const MOST_GROUPINGS: usize = 6;
-const USUAL_COLUMNS: [&str; 3] = ["group", "accent", "dialect"];
+/// Groups speakers by the folder that they were given in.
+pub const INPUT_GROUPING: &str = "input";
+const USUAL_COLUMNS: [&str; 4] = [INPUT_GROUPING, "group", "accent", "dialect"];
 pub(super) const UNKNOWN: &str = "not given";
 
 /// The columns that can colour the speakers, `chosen` first. Numbers with many values are cut in thirds.

@@ -7,7 +7,7 @@ mod page;
 mod survey;
 
 pub use figures::voice_and_structure;
-pub use groups::groupings;
+pub use groups::{INPUT_GROUPING, groupings};
 use isophone_core::features::Band;
 use isophone_core::structure::{Contrast, Map, Sampling, Structure, Tree};
 use ndarray::Array2;

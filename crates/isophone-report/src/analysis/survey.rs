@@ -5,7 +5,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use isophone_core::structure::{Contrast, pair_index, pairs};
 use serde::{Deserialize, Serialize};
 
-use super::{SpeakerResult, median};
+use super::SpeakerResult;
 
 /// An interval that ends below this leaves room for only a small difference.
 pub(super) const SMALL_DISTANCE: f64 = 0.5;
@@ -18,7 +18,8 @@ pub(super) struct PairSurvey {
     pub phones: [String; 2],
     /// Speakers with enough tokens of both phones.
     pub measured: usize,
-    pub median: f64,
+    /// Not the median, which is often zero where tokens are few.
+    pub mean: f64,
     /// Speakers with no difference found, and room for only a small one.
     pub merged: usize,
     /// Speakers whose whole interval is beyond a small difference.
@@ -54,14 +55,16 @@ fn is_merged(contrast: &Contrast) -> bool {
 pub(super) fn survey(speakers: &[SpeakerResult]) -> Vec<PairSurvey> {
     let phones: BTreeSet<&String> = speakers.iter().flat_map(|speaker| &speaker.structure.phones).collect();
     let places: BTreeMap<&String, usize> = phones.iter().copied().zip(0..).collect();
-    let mut found: Vec<(Vec<f64>, usize, usize)> = vec![Default::default(); pairs(phones.len()).count()];
+    let mut found: Vec<(f64, usize, usize, usize)> = vec![Default::default(); pairs(phones.len()).count()];
     for speaker in speakers {
         let (structure, enough) = (&speaker.structure, speaker.enough_tokens());
         let place: Vec<usize> = structure.phones.iter().map(|phone| places[phone]).collect();
         for (((a, b), edge), contrast) in pairs(place.len()).zip(&structure.edges).zip(&speaker.contrasts) {
             if edge.length.is_finite() && structure.tokens[a].min(structure.tokens[b]) >= enough {
-                let (lengths, merged, apart) = &mut found[pair_index(phones.len(), place[a], place[b])];
-                lengths.push(edge.length);
+                let (total, measured, merged, apart) =
+                    &mut found[pair_index(phones.len(), place[a], place[b])];
+                *total += edge.length;
+                *measured += 1;
                 *merged += usize::from(is_merged(contrast));
                 *apart += usize::from(contrast.low > SMALL_DISTANCE);
             }
@@ -69,11 +72,11 @@ pub(super) fn survey(speakers: &[SpeakerResult]) -> Vec<PairSurvey> {
     }
     let phones: Vec<&String> = phones.into_iter().collect();
     let mut surveys: Vec<PairSurvey> = (pairs(phones.len()).zip(found))
-        .filter(|(_, (lengths, ..))| !lengths.is_empty())
-        .map(|((a, b), (lengths, merged, apart))| PairSurvey {
+        .filter(|(_, (_, measured, ..))| *measured > 0)
+        .map(|((a, b), (total, measured, merged, apart))| PairSurvey {
             phones: [phones[a].clone(), phones[b].clone()],
-            measured: lengths.len(),
-            median: median(lengths),
+            measured,
+            mean: total / measured as f64,
             merged,
             apart,
         })
@@ -82,6 +85,6 @@ pub(super) fn survey(speakers: &[SpeakerResult]) -> Vec<PairSurvey> {
     let split =
         |pair: &PairSurvey| Some(pair.merged.min(pair.apart)).filter(|fewer| 10 * fewer >= pair.measured);
     let rank = |pair: &PairSurvey| (split(pair), 2 * pair.measured > speakers.len());
-    surveys.sort_by(|a, b| rank(b).cmp(&rank(a)).then(a.median.total_cmp(&b.median)));
+    surveys.sort_by(|a, b| rank(b).cmp(&rank(a)).then(a.mean.total_cmp(&b.mean)));
     surveys
 }

@@ -58,7 +58,7 @@ fn name_points(figure: &mut Figure, axes: &Axes, points: &[Point]) {
     let mut taken: Vec<_> = points.iter().map(|point| (axes.at(point.position), (3.0, 3.0))).collect();
     for point in points {
         let ((x, y), half) = (axes.at(point.position), (style.width(point.name) / 2.0, 4.5));
-        let (beside, corner) = (half.0 + 7.0, half.0 + 4.0);
+        let (beside, corner) = (half.0 + 8.0, half.0 + 4.0);
         let sides = [(beside, 0.0), (-beside, 0.0), (0.0, -11.0), (0.0, 11.0)];
         let corners = [(corner, -9.0), (corner, 9.0), (-corner, -9.0), (-corner, 9.0)];
         let is_free = |&(x, y): &(f64, f64)| {

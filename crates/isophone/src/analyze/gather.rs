@@ -93,7 +93,9 @@ impl Gathered {
         self.reported.is_empty()
     }
 
-    pub fn dimensions(&self) -> usize {
+    pub fn phones(&self) -> impl Iterator<Item = &str> { self.bands[0].phones() }
+
+pub fn dimensions(&self) -> usize {
         self.bands[0].dimensions()
     }
 

@@ -184,7 +184,7 @@ impl Labelling {
     }
 }
 
-fn listed<'a>(labels: impl IntoIterator<Item = &'a str>) -> String {
+pub(super) fn listed<'a>(labels: impl IntoIterator<Item = &'a str>) -> String {
     const MOST_LISTED: usize = 80;
     let labels: Vec<String> = labels.into_iter().map(|label| label.chars().take(30).collect()).collect();
     let more = if labels.len() > MOST_LISTED { ", …" } else { "" };

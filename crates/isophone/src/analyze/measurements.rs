@@ -317,9 +317,9 @@ fn new_fave_speakers(sheet: &Sheet, file: Option<usize>) -> Vec<String> {
     let group = sheet.find("group").or(sheet.find("speaker_num"));
     let names = |row: usize| [file, group].map(|column| column.map_or("", |column| sheet.text(row, column)));
     let mut groups: HashMap<&str, BTreeSet<&str>> = HashMap::new();
-    (0..sheet.rows())
-        .map(names)
-        .for_each(|[file, group]| drop(groups.entry(file).or_default().insert(group)));
+    for [file, group] in (0..sheet.rows()).map(names) {
+        groups.entry(file).or_default().insert(group);
+    }
     let speaker = |[file, group]: [&str; 2]| {
         if groups[file].len() > 1 { format!("{file}/{group}") } else { file.to_owned() }
     };

@@ -14,7 +14,6 @@ mod recode;
 mod settings;
 mod speaker;
 mod tables;
-mod unaligned;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
@@ -23,7 +22,7 @@ pub(crate) use cutter::{USUAL_DIMENSIONS, cepstra, middle_frames};
 use isophone_core::structure::square;
 use isophone_io::corpus::Speaker;
 use isophone_io::table::{Table, is_table};
-use isophone_report::analysis::{Overview, SpeakerResult};
+use isophone_report::analysis::{INPUT_GROUPING, Overview, SpeakerResult, groupings};
 pub(crate) use publish::publish;
 use serde::{Deserialize, Serialize};
 pub use settings::{AnalyzeSettings, Method, ReportSettings, TableSettings, TokenSettings};
@@ -106,11 +105,10 @@ pub(crate) fn measure(inputs: &[PathBuf], settings: &AnalyzeSettings, run: &Run)
     }
     let speaker_distances = tables::speaker_distances(&speakers, &comparisons);
     let speaker_summary = tables::speaker_summary(&speakers);
-    let groupings = isophone_report::analysis::groupings(
-        &tables::attributes(&speakers),
-        settings.report.group_by.as_deref(),
-    )
-    .map_err(Error::Setting)?;
+    let origins = origins(&speakers, inputs);
+    let mut columns = tables::attributes(&speakers);
+    columns.push((INPUT_GROUPING, origins.iter().map(String::as_str).collect()));
+    let groupings = groupings(&columns, settings.report.group_by.as_deref()).map_err(Error::Setting)?;
     let distances = square(speakers.len(), comparisons.into_iter().map(|pair| pair.distance));
     let (speakers, results) =
         speakers.into_iter().map(|(speaker, summary)| result_of(speaker, summary, run)).unzip();
@@ -138,9 +136,12 @@ fn summarise_recordings(
     let surveys = run.map("Reading labels", &speakers, |speaker| {
         let mut survey = Survey::default();
         // Files that cannot be read are reported when their turn comes.
-        for labels in speaker.recordings.iter().flat_map(|recording| recording.phones()) {
-            survey.needs_aligning |= labels.is_none();
-            labels.iter().flat_map(Context::all).for_each(|token| labelling.survey(&mut survey, &token));
+        for recording in &speaker.recordings {
+            match recording.phones() {
+                Ok(Some(labels)) => Context::all(&labels).iter().for_each(|token| labelling.survey(&mut survey, token)),
+                Ok(None) => survey.needs_aligning |= matches!(recording.transcript(), Ok(Some(_))),
+                Err(_) => {}
+            }
         }
         Ok(survey)
     })?;
@@ -155,6 +156,19 @@ fn summarise_recordings(
         .zip(summaries)
         .filter_map(|(task, summary)| Some((task.speaker, summary?)))
         .collect())
+}
+
+/// The name of the input folder that each speaker came from, where the inputs are groups of speakers.
+fn origins(speakers: &[(Speaker, Summary)], inputs: &[PathBuf]) -> Vec<String> {
+    let folders: Vec<PathBuf> =
+        inputs.iter().flat_map(std::path::absolute).filter(|input| input.is_dir()).collect();
+    let origin = |(speaker, _): &(Speaker, Summary)| {
+        let audio = std::path::absolute(&speaker.recordings.first()?.audio.path).ok()?;
+        let folder =
+            folders.iter().find(|folder| 2 * folders.len() <= speakers.len() && audio.starts_with(folder))?;
+        Some(folder.file_name()?.to_string_lossy().into_owned())
+    };
+    speakers.iter().map(|speaker| origin(speaker).unwrap_or_default()).collect()
 }
 
 fn check_speaker_count(count: usize) -> Result<()> {

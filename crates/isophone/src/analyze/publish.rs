@@ -55,7 +55,7 @@ pub(crate) fn publish(
     })?;
     let recordings: Vec<DrawnRecording> = recordings.into_iter().flatten().collect();
     for recording in recordings.iter().take(settings.report.show.len().max(1)) {
-        let names = ["spectrograms", "components"].map(|kind| format!("{kind}-{}", safe_name(&recording.id)));
+        let names = ["spectrograms", "components"].map(|kind| format!("recordings/{}-{kind}", recording.id));
         figures.extend(names.into_iter().zip(recording.figures.clone()));
     }
     figures

@@ -6,9 +6,9 @@ use isophone_core::features::Band;
 use isophone_core::structure::{self, Recipe};
 use serde::{Deserialize, Serialize};
 
-use super::unaligned::ModelSettings;
 use crate::corpus::CorpusSettings;
 use crate::settings::{default_from_flags, require_within};
+use crate::speech::ModelSettings;
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
@@ -106,7 +106,8 @@ pub struct TableSettings {
 #[serde(default)]
 #[command(next_help_heading = "The report")]
 pub struct ReportSettings {
-    /// Column of speakers.csv that colours the figures [default: group, accent or dialect, else the first]
+    /// Column of speakers.csv that colours the figures [default: the INPUT folder; else group, accent,
+    /// dialect or the first column]
     #[arg(long, value_name = "COLUMN")]
     pub group_by: Option<String>,
     /// IDs of the recordings to draw, comma-separated [default: one each of four speakers]

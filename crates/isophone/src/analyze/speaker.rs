@@ -10,13 +10,13 @@ use serde::{Deserialize, Serialize};
 
 use super::cutter::{Cutter, USUAL_DIMENSIONS, cepstra, frames_or_nearest, middle_frames};
 use super::gather::{Gathered, Row, Summary};
-use super::labelling::{Context, Labelling};
+use super::labelling::{Context, Labelling, listed};
 use super::outside::OutsideFeatures;
 use super::settings::{AnalyzeSettings, Method, Source};
-use super::unaligned::{Aligner, Vowels};
 use crate::frames::{Decoded, read_frames, stream_frames};
 use crate::projection::Projector;
 use crate::settings::require_within;
+use crate::speech::{Aligner, Vowels};
 use crate::tasks::Task;
 use crate::{Result, Run, counted};
 
@@ -69,7 +69,8 @@ impl Task for SpeakerTask {
         };
         let Some(Harvest { mut gathered, seconds, evidence }) = harvest else { return Ok(None) };
         if gathered.is_empty() {
-            run.note(format!("Speaker {name} has no token of the chosen phones, and is left out."));
+            let labels = listed(gathered.phones());
+            run.note(format!("Speaker {name} is left out, having no token of the chosen phones. Their labels: {labels}"));
             return Ok(None);
         }
         let measured = BandEvidence::shared_band(&evidence);

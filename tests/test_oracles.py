@@ -1,0 +1,68 @@
+"""Our numbers beside other libraries'."""
+
+import kaldi_native_fbank as kaldi
+import numpy as np
+import pandas as pd
+import scipy.fft
+import soundfile
+from statsmodels.multivariate.manova import MANOVA
+from statsmodels.stats.multitest import multipletests
+
+from benchmarks import harness, peers
+
+
+def test_mel_bands_and_cepstra_agree_with_kaldi(tmp_path):
+    samples = (3000 * np.random.default_rng(0).normal(size=12_345)).astype(np.int16)
+    soundfile.write(tmp_path / "noise.wav", samples, 16_000)
+    options = kaldi.FbankOptions()
+    options.frame_opts.dither, options.frame_opts.window_type, options.frame_opts.snip_edges = (
+        0,
+        "hamming",
+        False,
+    )
+    options.mel_opts.num_bins, options.mel_opts.low_freq, options.mel_opts.high_freq = 40, 60, 7800
+    options.use_log_fbank = False
+    bank = kaldi.OnlineFbank(options)
+    bank.accept_waveform(16_000, samples.astype(float).tolist())
+    bank.input_finished()
+    energies = np.array([bank.get_frame(frame) for frame in range(bank.num_frames_ready)])
+    # Kaldi's filters peak at one, and ours sum to one.
+    mel = np.log1p(energies / kaldi.MelBanks(options.mel_opts, options.frame_opts).get_matrix().sum(axis=1))
+
+    for kind, expected in {"mel": mel, "mfcc": scipy.fft.dct(mel, norm="ortho")[:, :13]}.items():
+        output = harness.run("spectrogram", tmp_path / "noise.wav", "--kind", kind, output=tmp_path / kind)
+        np.testing.assert_allclose(np.load(output / "noise.npy"), expected, atol=2e-3)
+
+
+def test_the_fields_measures_agree_with_statsmodels(tmp_path):
+    random, columns = np.random.default_rng(1), ["F1", "F2", "F3"]
+    clouds = {
+        phone: random.normal(size=(count, 3)) @ random.normal(40, 30, size=(3, 3))
+        + random.normal(1500, 60, size=3)
+        for phone, count in zip("abcd", (7, 12, 30, 55), strict=True)
+    }
+    rows = pd.concat(
+        pd.DataFrame(cloud, columns=columns).assign(speaker="s", phone=phone)
+        for phone, cloud in clouds.items()
+    )
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    output = harness.run(
+        "analyze", tmp_path / "rows.csv", "--columns", ",".join(columns), output=tmp_path / "out"
+    )
+    found = harness.table(output / "contrasts.csv")
+
+    def pillai(pair):
+        model = MANOVA.from_formula("F1 + F2 + F3 ~ phone", rows[rows.phone.isin(pair)])
+        return model.mv_test().results["phone"]["stat"].loc["Pillai's trace", "Value"]
+
+    means, covariances = (
+        [cloud.mean(axis=0) for cloud in clouds.values()],
+        [np.cov(cloud.T) for cloud in clouds.values()],
+    )
+    distances = peers.bhattacharyya(np.array(means), np.array(covariances))
+    np.testing.assert_allclose(
+        found.pillai, [pillai(pair) for pair in found[["phone_a", "phone_b"]].to_numpy()], atol=1e-7
+    )
+    np.testing.assert_allclose(found.bhattacharyya, distances, rtol=1e-7)
+    np.testing.assert_allclose(found.affinity, np.exp(-distances), rtol=1e-7)
+    np.testing.assert_allclose(found.p_adjusted, multipletests(found.p_value, method="fdr_bh")[1], rtol=1e-7)
