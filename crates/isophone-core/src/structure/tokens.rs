@@ -181,9 +181,11 @@ impl Tokens {
     }
 
     /// In sorted order.
-pub fn phones(&self) -> impl Iterator<Item = &str> { self.phones.keys().map(String::as_str) }
+    pub fn phones(&self) -> impl Iterator<Item = &str> {
+        self.phones.keys().map(String::as_str)
+    }
 
-pub fn dimensions(&self) -> usize {
+    pub fn dimensions(&self) -> usize {
         self.dimensions
     }
 

@@ -93,9 +93,11 @@ impl Gathered {
         self.reported.is_empty()
     }
 
-    pub fn phones(&self) -> impl Iterator<Item = &str> { self.bands[0].phones() }
+    pub fn phones(&self) -> impl Iterator<Item = &str> {
+        self.bands[0].phones()
+    }
 
-pub fn dimensions(&self) -> usize {
+    pub fn dimensions(&self) -> usize {
         self.bands[0].dimensions()
     }
 

@@ -138,7 +138,9 @@ fn summarise_recordings(
         // Files that cannot be read are reported when their turn comes.
         for recording in &speaker.recordings {
             match recording.phones() {
-                Ok(Some(labels)) => Context::all(&labels).iter().for_each(|token| labelling.survey(&mut survey, token)),
+                Ok(Some(labels)) => {
+                    Context::all(&labels).iter().for_each(|token| labelling.survey(&mut survey, token))
+                }
                 Ok(None) => survey.needs_aligning |= matches!(recording.transcript(), Ok(Some(_))),
                 Err(_) => {}
             }

@@ -70,7 +70,9 @@ impl Task for SpeakerTask {
         let Some(Harvest { mut gathered, seconds, evidence }) = harvest else { return Ok(None) };
         if gathered.is_empty() {
             let labels = listed(gathered.phones());
-            run.note(format!("Speaker {name} is left out, having no token of the chosen phones. Their labels: {labels}"));
+            run.note(format!(
+                "Speaker {name} is left out, having no token of the chosen phones. Their labels: {labels}"
+            ));
             return Ok(None);
         }
         let measured = BandEvidence::shared_band(&evidence);
