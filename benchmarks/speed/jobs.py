@@ -74,8 +74,13 @@ def rows(data: Path) -> Iterator[harness.Row]:
                 if peer != "librosa" or name.startswith("learners")
             }
             for peer, seconds in peers.items() or [("", None)]:
+                if peer and "sentence" in name:
+                    # Both are mostly start-up, so both are timed as whole commands.
+                    whole = [sys.executable, "-m", "benchmarks.peers", job.peers[peer], folder, OUTPUT]
+                    seconds = harness.measure(*whole, repeats=repeats, env=harness.ONE_THREAD).seconds
                 yield harness.Row(work, one.seconds, peer, seconds, two.megabytes, two.seconds)
-            call = PYTHON_CALL.format(command=job.command, inputs=str(folder), output=str(OUTPUT), options=job.options)
+            output = str(OUTPUT) if job.command == "spectrogram" else None
+            call = PYTHON_CALL.format(command=job.command, inputs=str(folder), output=output, options=job.options)
             seconds = min(printed_seconds("-c", call) for _ in range(repeats))
             yield harness.Row(f"{work}, from Python", seconds, *next(iter(peers.items()), ("", None)))
     if re.search(only, "demo"):

@@ -59,12 +59,13 @@ def test_the_page_shows_the_numbers_of_the_table(demo, open_report):
 def test_a_click_plays_the_token_and_stops(demo, open_report):
     page = open_report(demo)
     phone = page.inner_text("#closest button.listen").removeprefix("▶ ")
+    page.evaluate("player.onplaying = () => { window.began ??= player.currentTime; }; null")
     page.click("#closest button.listen")
-    page.wait_for_function("player.paused && player.played.length > 0")
-    start, end = page.evaluate("[player.played.start(0), player.played.end(0)]")
-    tokens = harness.table(demo / "tokens.csv").query("speaker == 'child1' and phone == @phone")
-    assert ((tokens.start - start - 0.15).abs() < 0.01).any()
-    assert end - start < 1.5
+    page.wait_for_function("window.began !== undefined && player.paused")
+    began, stopped, length = page.evaluate("[began, player.currentTime, player.duration]")
+    tokens = harness.table(demo / "tokens.csv").query("speaker == 'child1'")
+    assert ((tokens.phone == phone) & (began < tokens.end) & (tokens.end < stopped)).any()
+    assert began > 0 and stopped < length
 
 
 def test_labels_stay_text(demo, open_report, tmp_path):

@@ -2,7 +2,6 @@
 //!
 //! Speakers differ in size, pitch and microphone, and half of them say one vowel where the rest have two.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use isophone_core::features::RATE;
@@ -64,7 +63,7 @@ pub fn demo(output: &Path, run: &Run) -> Result<Analysis> {
         let analysis = measure(&[destination.path_of("corpus")], &settings, run)?;
         let size_of = |name: &str| talkers.iter().find(|(_, talker)| talker.name == name).map_or(0, |(_, talker)| talker.size);
         let sizes: Vec<usize> = analysis.overview.speakers.iter().map(|speaker| size_of(&speaker.name)).collect();
-        let figure = voice_and_structure(&analysis.overview, spectral_distances(&analysis.tokens).view(), &sizes, &SIZES.map(|size| size.0));
+        let figure = voice_and_structure(&analysis.overview, spectral_distances(&analysis.tokens, sizes.len()).view(), &sizes, &SIZES.map(|size| size.0));
         let notice = format!(
             "This speech is synthetic. A tube model of the vocal tract spoke {} vowels as children, women and men, \
              each through a different microphone. Half of them say {} as {}, much as in the cot–caught merger.",
@@ -72,7 +71,7 @@ pub fn demo(output: &Path, run: &Run) -> Result<Analysis> {
             MERGER.0,
             MERGER.1
         );
-        let caption = "The same speakers, mapped twice. Raw spectra sort them by size. Structure, the distances among \
+        let caption = "The same speakers, mapped twice. Their average spectra sort them by size. Structure, the distances among \
                        each speaker's own vowels, sorts them by accent.";
         publish(&analysis, &settings, Some(Introduction { notice, figure, caption: caption.to_owned() }), &destination, run)?;
         destination.finish(run)?;
@@ -84,7 +83,7 @@ impl Talker {
     fn speak(&self, generator: &mut Generator) -> Result<(Vec<f32>, Annotation)> {
         let (_, length, pitch) = SIZES[self.size];
         let mut vary = |value: f64, spread: f64| value * (spread * normal(generator)).exp();
-        let (length, pitch, tilt) = (vary(length, 0.015), vary(pitch, 0.06), vary(1.0, 0.08).ln() as f32);
+        let (length, pitch, tilt) = (vary(length, 0.015), vary(pitch, 0.06), vary(1.0, 0.06).ln() as f32);
         let (mut samples, mut phones) = (Vec::new(), Vec::new());
         for vowel in VOWELS.repeat(TOKENS_PER_VOWEL) {
             let said = if ACCENTS[self.accent] == "merged" && vowel == MERGER.0 { MERGER.1 } else { vowel };
@@ -118,25 +117,16 @@ fn articulate(vowel: &str, generator: &mut Generator) -> Vec<f64> {
     log_areas.exp().to_vec()
 }
 
-/// The root mean square distance between two speakers' mean cepstra of the same vowel.
-fn spectral_distances(tokens: &Table) -> Array2<f64> {
-    let (Some(Column::Text(speakers)), Some(Column::Text(phones))) =
-        (tokens.column("speaker"), tokens.column("phone"))
-    else {
-        unreachable!("tokens.csv has these columns");
+/// The distances between the speakers' mean cepstra.
+fn spectral_distances(tokens: &Table, speakers: usize) -> Array2<f64> {
+    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    let by_speaker = |(_, column): &(String, Column)| match column {
+        Column::Number(values) => Some(values.chunks(values.len() / speakers).map(mean).collect()),
+        _ => None,
     };
-    let cepstra = tokens.columns.iter().skip_while(|(name, _)| name != "c1");
-    let cepstra: Vec<&Vec<f64>> = cepstra
-        .filter_map(|(_, column)| if let Column::Number(values) = column { Some(values) } else { None })
-        .collect();
-    let mut means = vec![BTreeMap::<u32, Array1<f64>>::new(); speakers.values.len()];
-    for (row, (&speaker, &phone)) in speakers.codes.iter().zip(&phones.codes).enumerate() {
-        let share: Array1<f64> = cepstra.iter().map(|values| values[row] / TOKENS_PER_VOWEL as f64).collect();
-        means[speaker as usize].entry(phone).and_modify(|mean| *mean += &share).or_insert(share);
-    }
-    let distance = |(a, b): (usize, usize)| {
-        let squares = means[a].values().zip(means[b].values()).map(|(a, b)| (a - b).powi(2).sum());
-        (squares.sum::<f64>() / VOWELS.len() as f64).sqrt()
-    };
-    square(means.len(), pairs(means.len()).map(distance))
+    let means: Vec<Vec<f64>> =
+        tokens.columns.iter().skip_while(|(name, _)| name != "c1").filter_map(by_speaker).collect();
+    let distance =
+        |(a, b): (usize, usize)| means.iter().map(|means| (means[a] - means[b]).powi(2)).sum::<f64>().sqrt();
+    square(speakers, pairs(speakers).map(distance))
 }

@@ -29,7 +29,7 @@ impl Destination {
         let inputs_named: Vec<_> = inputs.iter().map(|input| input.to_string_lossy()).collect();
         let settings = serde_json::to_value(settings).map_err(Error::setting)?;
         let mut protected = inputs.to_vec();
-        collect_paths(&settings, &mut protected);
+        protected.extend(files_named_in(&settings));
         let mut record = json!({
             "version": crate::VERSION,
             "command": command,
@@ -127,12 +127,21 @@ pub(crate) fn model_path(given: &Path, file_name: &str) -> PathBuf {
 }
 
 /// Files that settings name, such as a dictionary, are inputs too, and must outlive the run.
-fn collect_paths(value: &Value, paths: &mut Vec<PathBuf>) {
-    match value {
-        Value::String(text) if Path::new(text).exists() => paths.push(text.into()),
-        Value::Object(fields) => fields.values().for_each(|field| collect_paths(field, paths)),
-        _ => {}
-    }
+fn files_named_in(settings: &Value) -> impl Iterator<Item = PathBuf> {
+    const NAMING_FILES: [&str; 10] = [
+        "basis",
+        "dictionary",
+        "examples",
+        "features",
+        "labels",
+        "model",
+        "prompts",
+        "recode",
+        "reference",
+        "scores",
+    ];
+    let named = NAMING_FILES.into_iter().filter_map(|name| Some((name, settings.get(name)?.as_str()?)));
+    named.filter(|named| !matches!(named, ("features", "mfcc" | "intrinsic"))).map(|(_, path)| path.into())
 }
 
 /// Outputs get shared, and a path can name a person or a project.

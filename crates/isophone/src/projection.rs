@@ -57,13 +57,19 @@ impl Projector {
     /// Projects in the widest band that all of the speaker's recordings have.
     pub fn project_in_own_band(
         &self,
-        recordings: Vec<Frames>,
+        mut recordings: Vec<Frames>,
         dimensions: usize,
     ) -> (Vec<Array2<f32>>, Option<BandMismatch>) {
         let evidence: Vec<BandEvidence> = recordings.iter().map(BandEvidence::of).collect();
         // One basis for all of a speaker's recordings, since components of two bases cannot be compared.
         let band = BandEvidence::shared_band(&evidence);
-        let mismatch = (self.bases[self.index_for(band)].band() > band).then_some(BandMismatch);
+        let index = self.index_for(band);
+        let mismatch = (self.bases[index].band() > band).then_some(BandMismatch);
+        // The other band's frames are a third of the peak memory.
+        let features = recordings.iter_mut().flat_map(|frames| frames.features.iter_mut().enumerate());
+        features
+            .filter(|(other, _)| *other != index)
+            .for_each(|(_, unused)| *unused = Array2::default((0, 0)));
         (self.project(&recordings.iter().collect::<Vec<_>>(), band, dimensions), mismatch)
     }
 

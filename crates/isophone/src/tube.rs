@@ -108,12 +108,12 @@ pub fn say(settings: &SaySettings, output: Option<&Path>, run: &Run) -> Result<V
     let pitch = require_within("pitch", settings.pitch, 20.0..=2000.0)?;
     let voice = Voice { pitch, seconds: require_within("seconds", settings.seconds, 0.05..=60.0)? };
     let samples = synthesise(&settings.tract.tract()?, voice, &mut generator(run.seed, 0));
-    let wav = audio::wav_bytes(&samples, RATE as u32);
+    let wav = signed(audio::wav_bytes(&samples, RATE as u32));
     if let Some(file) = output.filter(|output| names_a_file(output)) {
         // It could be someone's only copy of a recording.
-        if std::fs::read(file).is_ok_and(|existing| existing != wav) {
+        if std::fs::read(file).is_ok_and(|existing| !existing.ends_with(SIGNATURE)) {
             return Err(Error::Setting(format!(
-                "{} exists; remove it, or choose another name for -o",
+                "{} exists, and isophone did not write it; remove it, or choose another name for -o",
                 file.display()
             )));
         }
@@ -123,4 +123,14 @@ pub fn say(settings: &SaySettings, output: Option<&Path>, run: &Run) -> Result<V
         destination.finish(run)?;
     }
     Ok(samples)
+}
+
+/// A WAV chunk that names the program, by which a later run knows that it may replace the file.
+const SIGNATURE: &[u8] = b"LIST\x1a\0\0\0INFOISFT\x0e\0\0\0isophone tube\0";
+
+fn signed(mut wav: Vec<u8>) -> Vec<u8> {
+    wav.extend(SIGNATURE);
+    let size = wav.len() as u32 - 8;
+    wav[4..8].copy_from_slice(&size.to_le_bytes());
+    wav
 }

@@ -16,11 +16,13 @@ fn each_kind_has_its_width_and_a_frame_every_ten_milliseconds() {
 fn csv_holds_the_same_numbers_and_plots_are_drawn() {
     let sandbox = Sandbox::new();
     sandbox.record("speech", &vowels(&["i", "a"], 1, 17.0, 1));
-    sandbox.succeeds("spectrogram speech.wav --kind mfcc -o arrays");
+    sandbox.succeeds("spectrogram speech.wav --kind mfcc -o mfcc");
+    // A folder that shares its name with a setting is still an output.
+    sandbox.succeeds("spectrogram speech.wav --kind mfcc -o mfcc");
     sandbox.succeeds("spectrogram speech.wav --kind mfcc --format csv --plot -o text");
     let from_csv: Vec<f32> =
         sandbox.numbers("text/speech.csv", "c3").into_iter().map(|value| value as f32).collect();
-    assert_eq!(read_npy(sandbox.path("arrays/speech.npy")).unwrap().column(3).to_vec(), from_csv);
+    assert_eq!(read_npy(sandbox.path("mfcc/speech.npy")).unwrap().column(3).to_vec(), from_csv);
     assert!(sandbox.read("text/speech.svg").contains("Frequency (kHz)"));
     assert!(std::fs::read(sandbox.path("text/speech.png")).unwrap().starts_with(b"\x89PNG"));
 }

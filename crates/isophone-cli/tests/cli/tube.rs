@@ -14,7 +14,9 @@ fn say_writes_the_asked_length_and_spares_an_existing_recording() {
     sandbox.succeeds("tube say --preset ae --length 13 --pitch 260 --seconds 0.25 -o child.wav");
     let source = isophone_io::audio::AudioSource::new(sandbox.path("child.wav"));
     assert_eq!(isophone_io::audio::read_all(&source).unwrap().0.len(), 4000);
-    sandbox.refuses("tube say --preset i -o child.wav", "exists");
+    sandbox.succeeds("tube say --preset i -o child.wav");
+    sandbox.write("interview.wav", isophone_io::audio::wav_bytes(&[0.1; 100], 16_000));
+    sandbox.refuses("tube say --preset i -o interview.wav", "exists");
 }
 
 #[test]

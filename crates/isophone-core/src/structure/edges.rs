@@ -23,7 +23,7 @@ const UNSEEN_SPREAD: f64 = 0.1;
 /// The share by which full shrinkage shortens squared distances between phones of unlike shape.
 const SHRINKAGE_LOSS: f64 = 0.75;
 /// The relative variance of that loss from pair to pair.
-const LOSS_VARIANCE: f64 = 0.09;
+const LOSS_VARIANCE: f64 = 0.1;
 /// Shapes differ clearly once their mean squared difference, relative to the pooled one, passes this.
 const CLEARLY_UNLIKE: f64 = 0.05;
 const NORMAL_975: f64 = 1.96;
@@ -303,7 +303,8 @@ impl<'a> Pool<'a> {
             false => terms.forms.trace / size,
         };
         let at_zero = (terms.forms.square_trace / 8.0).max(f64::MIN_POSITIVE);
-        let variance = gain.sqrt() * (mean_noise / 8.0 + at_zero / (4.0 * cautious + 2.0 * at_zero.sqrt()))
+        let variance = mean_noise / 8.0
+            + at_zero / (4.0 * cautious + 2.0 * at_zero.sqrt())
             + gain * cautious / 4.0 * (2.0 * metric_noise + LOSS_VARIANCE * unlikeness * borrowed);
         (
             Edge { length: (gain * cautious).sqrt(), cautious_length: cautious.sqrt(), scarcity },
