@@ -107,9 +107,7 @@ fn trusted_size(file: &mut Bytes, offset: u64, size: u64, big_endian: bool) -> R
     let length = file.media.byte_len().unwrap_or(u64::MAX);
     let end = offset.saturating_add(size);
     if end > length {
-        let placeholder =
-            (0x7ff0_0000..=0x8000_0000).contains(&size) || (0xfff0_0000..=0xffff_ffff).contains(&size);
-        return Ok((!placeholder).then_some(size));
+        return Ok((!is_placeholder(size)).then_some(size));
     }
     const TOO_SHORT_TO_MATTER: u64 = 256;
     if size > 0 && length - end < TOO_SHORT_TO_MATTER {
@@ -123,6 +121,11 @@ fn trusted_size(file: &mut Bytes, offset: u64, size: u64, big_endian: bool) -> R
     };
     let followed = is_chunk(&after) || size % 2 == 1 && after.get(1..).is_some_and(is_chunk);
     Ok(followed.then_some(size))
+}
+
+/// Writers that cannot go back to fill in a size put one near the largest that the field holds.
+fn is_placeholder(size: u64) -> bool {
+    matches!(size, 0x7f00_0000..=0x8000_0000 | 0xfff0_0000..=0xffff_ffff | 0x7fff_ffff_ffff_ff00..)
 }
 
 fn wave_format(format: &[u8], big_endian: bool, offset: u64, size: Option<u64>) -> Result<Option<PcmHeader>> {
@@ -185,7 +188,8 @@ fn aiff(file: &mut Bytes, names_codec: bool) -> Result<Option<PcmHeader>> {
         (b"ulaw", _) => Encoding::MuLaw,
         _ => return Ok(None),
     };
-    let (channels, size) = (field(0, 2)? as usize, Some(size).filter(|&size| size > 0));
+    let (channels, size) =
+        (field(0, 2)? as usize, Some(size).filter(|&size| size > 0 && !is_placeholder(size)));
     Ok(Some(PcmHeader { encoding, big_endian: codec != b"sowt", rate, channels, offset, size }))
 }
 

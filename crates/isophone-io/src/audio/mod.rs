@@ -88,7 +88,8 @@ impl Layout {
         let hours = frames as f64 / f64::from(self.rate) / 3600.0;
         if hours > LONGEST_HOURS as f64 {
             return Err(unusable(format!(
-                "is {hours:.1} hours long, and the limit for one recording is {LONGEST_HOURS} hours; split it"
+                "states a length of {hours:.1} hours, and the limit for one recording is {LONGEST_HOURS} hours; \
+                 split it or, if that length is wrong, {CONVERT}"
             )));
         }
         Ok(())

@@ -89,7 +89,7 @@ impl PcmDecoder {
         let frame_bytes = layout.channels * header.encoding.width();
         let present = media.seek(SeekFrom::End(0)).map_err(unreadable)?.saturating_sub(header.offset);
         let frames = header.size.unwrap_or(present).min(present) / frame_bytes as u64;
-        layout.check_length(frames)?;
+        layout.check_length(header.size.unwrap_or(present) / frame_bytes as u64)?;
         Ok(Self { media, header, layout, frame_bytes, frames, position: 0 })
     }
 }

@@ -99,7 +99,7 @@ impl Recording {
                     let spoken = |intervals: &[Interval]| {
                         let mut intervals = self.tidied(path, intervals);
                         intervals.retain(|interval| {
-                            !labels::is_silence(&interval.label) && interval.end > interval.start
+                            !labels::is_pause(&interval.label) && interval.end > interval.start
                         });
                         Some(intervals).filter(|intervals| !intervals.is_empty())
                     };

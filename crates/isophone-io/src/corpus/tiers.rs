@@ -1,7 +1,7 @@
 //! Which tier holds phones, words or utterances, and whose they are.
 
 use crate::error::{listed, quoted};
-use crate::labels::{Annotation, Tier, is_silence};
+use crate::labels::{Annotation, Interval, Tier, is_pause};
 use crate::{Error, ErrorKind, Result, text};
 
 const PHONES: [&str; 5] = ["phones", "phone", "mau", "phonemes", "phoneme"];
@@ -45,13 +45,13 @@ pub(super) struct Tiers<'a> {
     wanted: Option<&'a str>,
 }
 
-fn spoken(tier: &Tier) -> impl Iterator<Item = &crate::labels::Interval> {
-    tier.intervals.iter().filter(|interval| !is_silence(&interval.label))
+fn spoken(tier: &Tier) -> impl Iterator<Item = &Interval> {
+    tier.intervals.iter().filter(|interval| !is_pause(&interval.label))
 }
 
 /// Whether the labels are running text: many hold several words, or they last too long to be phones.
 fn holds_sentences(tier: &Tier) -> bool {
-    let is_sentence = |interval: &&crate::labels::Interval| {
+    let is_sentence = |interval: &&Interval| {
         let label = interval.label.trim();
         label.len() > 4 && (label.contains(char::is_whitespace) || interval.end - interval.start > 1.0)
     };
@@ -60,10 +60,10 @@ fn holds_sentences(tier: &Tier) -> bool {
 
 /// A translation has the times of what it translates; a second speaker does not.
 fn shadows(tier: &Tier, other: &Tier) -> bool {
-    let has_twin = |interval: &&crate::labels::Interval| {
+    let has_twin = |interval: &&Interval| {
         let index = other.intervals.partition_point(|twin| twin.start < interval.start);
         other.intervals.get(index).is_some_and(|twin| {
-            (twin.start, twin.end) == (interval.start, interval.end) && !is_silence(&twin.label)
+            (twin.start, twin.end) == (interval.start, interval.end) && !is_pause(&twin.label)
         })
     };
     5 * spoken(tier).filter(has_twin).count() > 4 * spoken(tier).count()
@@ -95,6 +95,36 @@ fn describe<'a>(tier: &'a Tier, wanted: Option<&str>) -> Described<'a> {
     Described { tier, role, speaker, chosen: chosen && !tier.points }
 }
 
+/// Translations, and remarks such as "reading passage" beside a phone tier, look like sentences but were not said.
+fn set_aside_commentary(tiers: &mut [Described]) {
+    const MOST_COMPARED: usize = 64;
+    for index in 0..tiers.len().min(MOST_COMPARED) {
+        let this = &tiers[index];
+        let echoes = |other: &Described| other.role == Role::Utterances && shadows(this.tier, other.tier);
+        let aligned: Vec<_> =
+            tiers.iter().filter(|other| other.role == Role::Phones).map(|other| &other.speaker).collect();
+        let is_stranger = this.speaker.is_some() && !aligned.is_empty() && !aligned.contains(&&this.speaker);
+        if this.role == Role::Utterances && !this.chosen && (is_stranger || tiers[..index].iter().any(echoes))
+        {
+            tiers[index].role = Role::Unused;
+        }
+    }
+}
+
+/// Beside one speaker's sentences, a tier of long, separate words is another who only says "yeah".
+fn find_quiet_speakers(tiers: &mut [Described]) {
+    const SHORTEST_WORD_SECONDS: f64 = 0.25;
+    let in_conversation = tiers.iter().all(|found| found.role != Role::Phones)
+        && tiers.iter().any(|found| found.role == Role::Utterances && found.speaker.is_some());
+    for found in tiers.iter_mut().filter(|found| in_conversation && found.role == Role::Unknown) {
+        let seconds: f64 = spoken(found.tier).map(|interval| interval.end - interval.start).sum();
+        let touching = spoken(found.tier).zip(spoken(found.tier).skip(1)).any(|(a, b)| b.start <= a.end);
+        if !touching && seconds > SHORTEST_WORD_SECONDS * spoken(found.tier).count() as f64 {
+            (found.role, found.speaker) = (Role::Utterances, Some(text::canonical(&found.tier.name)));
+        }
+    }
+}
+
 impl<'a> Tiers<'a> {
     /// `wanted` is `--tier`. A CTM file names its tiers after recordings, so `recording` picks one there.
     pub fn new(annotation: &'a Annotation, wanted: Option<&'a str>, recording: &'a str) -> Self {
@@ -102,32 +132,13 @@ impl<'a> Tiers<'a> {
         let mut tiers: Vec<Described> = annotation.tiers.iter().map(|tier| describe(tier, wanted)).collect();
         if wanted.is_some_and(has) {
             // Of `Phones` and `phones`, the one spelled as asked.
-            tiers.iter_mut().for_each(|found| {
-                found.chosen &= Some(found.tier.name.as_str()) == wanted || found.speaker.is_some()
-            });
+            tiers.iter_mut().for_each(|found| found.chosen &= Some(found.tier.name.as_str()) == wanted);
         }
         if tiers.iter().all(|found| found.role == Role::Unknown) && has(recording) {
             tiers.retain(|found| found.tier.name == recording);
         }
-        const MOST_COMPARED: usize = 64;
-        for index in 1..tiers.len().min(MOST_COMPARED) {
-            let (earlier, this) = (&tiers[..index], &tiers[index]);
-            let echoes = |other: &Described| other.role == Role::Utterances && shadows(this.tier, other.tier);
-            if this.role == Role::Utterances && !this.chosen && earlier.iter().any(echoes) {
-                tiers[index].role = Role::Unused;
-            }
-        }
-        // Beside one speaker's sentences, a tier of long single words is another who only says "yeah".
-        let count = |role: Role| tiers.iter().filter(|found| found.role == role).count();
-        let in_conversation = count(Role::Phones) == 0
-            && tiers.iter().any(|found| found.role == Role::Utterances && found.speaker.is_some());
-        for found in tiers.iter_mut().filter(|found| in_conversation && found.role == Role::Unknown) {
-            let lengths = spoken(found.tier).map(|interval| interval.end - interval.start);
-            let touching = spoken(found.tier).zip(spoken(found.tier).skip(1)).any(|(a, b)| b.start <= a.end);
-            if !touching && lengths.sum::<f64>() > 0.25 * spoken(found.tier).count() as f64 {
-                (found.role, found.speaker) = (Role::Utterances, Some(text::canonical(&found.tier.name)));
-            }
-        }
+        set_aside_commentary(&mut tiers);
+        find_quiet_speakers(&mut tiers);
         // With no tier names to choose among, --tier has nothing to say.
         let nameless =
             matches!(&annotation.tiers[..], [only] if only.name == "labels" || only.name == recording);
@@ -156,8 +167,14 @@ impl<'a> Tiers<'a> {
             named.dedup_by(|a, b| a.0 == b.0);
             named
         };
-        if !self.with_role(Role::Phones).is_empty() {
-            return named(Role::Phones);
+        let phones = self.with_role(Role::Phones);
+        if !phones.is_empty() {
+            // With `phones` beside `Ann - phones`, no one is named, so that the user is asked and neither is lost.
+            return if phones.iter().all(|found| found.speaker.is_some()) {
+                named(Role::Phones)
+            } else {
+                Vec::new()
+            };
         }
         // A lone tier may be called anything, so its name is no evidence of a speaker.
         [Role::Utterances, Role::Words]

@@ -125,56 +125,32 @@ pub fn parse(bytes: &[u8], extension: &str) -> Result<Contents> {
     Ok(Contents::Timed(annotation))
 }
 
-/// Whether a label marks silence or noise rather than a phone or a word.
+/// Whether a label on a phone tier marks silence or noise.
 pub fn is_silence(label: &str) -> bool {
-    const WORDS: [&str; 15] = [
-        "sil", "sp", "spn", "nsn", "pau", "h#", "epi", "silence", "noise", "!sil", "sils", "silb", "sile",
-        "#", "<p:>",
-    ];
+    is_pause(label)
+        || is_among(label.trim(), &["silence", "noise", "laugh", "vocnoise", "iver", "unknown", "epi"])
+}
+
+/// The same for a tier of words or utterances, where "silence" and "noise" are things that people say.
+pub fn is_pause(label: &str) -> bool {
+    const NOISES: &str = "sil s /s sp spn nsn eps unk p p: usb nib noise spoken_noise vocnoise vocalized-noise \
+                          silence pause laugh laughter cough breath sniff oov bracketed speech iver sl ns lg br cg ls";
     let label = label.trim();
-    let enclosed =
-        |open: char, close: char| label.strip_prefix(open).and_then(|rest| rest.strip_suffix(close));
+    let enclosed = |open: char, close: char| label.strip_prefix(open)?.strip_suffix(close);
     // Brackets are also how phoneticians write phones, so only known names of noises count.
-    const NOISES: [&str; 30] = [
-        "sil",
-        "s",
-        "/s",
-        "sp",
-        "spn",
-        "eps",
-        "unk",
-        "p",
-        "usb",
-        "nib",
-        "noise",
-        "spoken_noise",
-        "vocnoise",
-        "vocalized-noise",
-        "silence",
-        "pause",
-        "laugh",
-        "laughter",
-        "cough",
-        "breath",
-        "sniff",
-        "oov",
-        "bracketed",
-        "speech",
-        "sl",
-        "ns",
-        "lg",
-        "br",
-        "cg",
-        "ls",
-    ];
-    let is_noise = |name: &str| NOISES.iter().any(|noise| noise.eq_ignore_ascii_case(name));
-    label.is_empty()
-        || WORDS.iter().any(|word| word.eq_ignore_ascii_case(label))
-        || enclosed('<', '>')
-            .or(enclosed('{', '}'))
-            .or(enclosed('+', '+'))
-            .is_some_and(|name| is_noise(name) || name == "NSN")
-        || enclosed('[', ']').or(enclosed('(', ')')).is_some_and(|name| name.len() > 2 && is_noise(name))
+    let bracketed = || enclosed('[', ']').or(enclosed('(', ')')).filter(|name| name.len() > 2);
+    let marked = enclosed('<', '>').or(enclosed('{', '}')).or(enclosed('+', '+')).or_else(bracketed);
+    match marked {
+        Some(name) => NOISES.split(' ').any(|noise| noise.eq_ignore_ascii_case(name)),
+        None => {
+            label.is_empty()
+                || is_among(label, &["sil", "sp", "spn", "nsn", "pau", "h#", "#", "!sil", "silb", "sile"])
+        }
+    }
+}
+
+fn is_among(label: &str, names: &[&str]) -> bool {
+    names.iter().any(|name| name.eq_ignore_ascii_case(label))
 }
 
 fn malformed(reason: impl Into<String>) -> Error {

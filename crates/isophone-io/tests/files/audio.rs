@@ -220,6 +220,7 @@ fn a_recording_past_the_limit_is_refused_unread() {
     let path = put(&folder, "long.wav", wave(1, 1, 4000, 1, 8, &[], &[]));
     std::fs::File::options().write(true).open(&path).unwrap().set_len(25 * 3600 * 4000).unwrap();
     assert_refused(read_all(&AudioSource::new(path)), &["long.wav", "25.0 hours", "24 hours"]);
+    assert_refused(decode_bytes(sphere("sample_count -i 99999999999999\n", &[0; 8])), &["24 hours"]);
 }
 
 #[test]

@@ -149,6 +149,9 @@ fn the_phone_tier_is_found_or_asked_for() {
     let two = [("seg", 0.0, "a"), ("syl", 0.0, "ba")];
     assert_refused(phones(&two, None), &["a.TextGrid", "\"seg\", \"syl\"", "--tier"]);
     assert_refused(phones(&[("phones", 0.0, "a"), ("MAU", 0.0, "b")], None), &["more than one", "--tier"]);
+    let mixed = [("phones", 0.0, "a"), ("Bo - phones", 0.0, "b")];
+    assert_refused(phones(&mixed, None), &["more than one", "--tier"]);
+    assert_eq!(phones(&mixed, Some("phones")).unwrap(), "a");
     assert_eq!(phones(&two, Some("syl")).unwrap(), "ba");
     let missing = phones(&two, Some("other")).unwrap_err().reason();
     assert!(missing.contains("\"other\"") && !missing.contains(folder.path().to_str().unwrap()));
@@ -220,6 +223,20 @@ fn utterance_tiers_are_speakers_but_translations_are_not() {
     let bo = &corpus.speakers[1].recordings[0];
     assert_eq!(bo.transcript().unwrap(), Some(Transcript::Utterances(vec![Interval::new(1.0, 1.5, "fine")])));
     assert_eq!(bo.phones().unwrap(), None);
+}
+
+#[test]
+fn a_remark_beside_the_phones_is_not_what_was_said() {
+    let folder = folder_of(&["s/a.wav"]);
+    put(
+        &folder,
+        "s/a.TextGrid",
+        grid(&[("style", 0.0, "word list"), ("words", 0.0, "noise"), ("phones", 0.0, "N")]),
+    );
+    assert_eq!(
+        find(&folder, Discovery::default()).speakers[0].recordings[0].transcript().unwrap(),
+        said("noise")
+    );
 }
 
 #[test]
