@@ -57,7 +57,7 @@ def analyze(
 
     Examples
     --------
-    >>> result = analyze("corpus/", phones=["ɑ", "ɔ"])
+    >>> result = analyze("corpus/", phones=["ɑ", "o"])
     >>> result.contrasts[["speaker", "distance", "p_value"]].shape
     (18, 3)
     """

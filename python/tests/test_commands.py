@@ -22,8 +22,8 @@ TABLES = ["contrasts", "speaker_distances", "speaker_summary", "tokens"]
 
 
 def test_analyze_matches_the_command_line(corpus, command, assert_matches_csv):
-    result = isophone.analyze(corpus, phones=["ɑ", "ɔ", "i"], speakers="man1,child2", threads=1)
-    written = command("analyze", corpus, "--phones", "ɑ,ɔ,i", "--speakers", "man1,child2")
+    result = isophone.analyze(corpus, phones=["ɑ", "o", "i"], speakers="man1,child2", threads=1)
+    written = command("analyze", corpus, "--phones", "ɑ,o,i", "--speakers", "man1,child2")
     for name in TABLES:
         assert_matches_csv(getattr(result, name), written / f"{name}.csv")
 
