@@ -35,6 +35,16 @@ def data_folder(description: str | None = None) -> Path:
     return arguments(description).data.resolve()
 
 
+def selected(description: str | None, parts: Iterable[str]) -> tuple[Path, list[str]]:
+    """The folder of corpora, and the parts that --only picks."""
+    given = arguments(description)
+    return given.data.resolve(), [part for part in parts if re.search(given.only, part)]
+
+
+def speakers_of(corpus: Path) -> list[str]:
+    return sorted(path.name for path in corpus.iterdir() if path.is_dir())
+
+
 def run(command: str, *arguments: str | Path, output: Path) -> Path:
     """Runs a job into `output`. Files that fail are part of what is measured."""
     done = subprocess.run([ISOPHONE, command, *arguments, "-q", "-o", output], capture_output=True, text=True)

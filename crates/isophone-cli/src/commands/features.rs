@@ -1,9 +1,13 @@
-//! `fit`, `evaluate` and `recognize`.
+//! `fit`, `evaluate`, `recognize` and `utterance`.
 
 use isophone::intrinsic::{EvaluateSettings, Evaluation, FitSettings, Measure, Score, evaluate, fit};
+use isophone::recognize::{Confusion, RecognizeSettings, UtteranceSettings, recognize, utterance};
 use isophone::{Result, Run, counted};
 
 use super::Job;
+
+/// A wider confusion matrix would wrap in any terminal.
+const MOST_WORDS_SHOWN: usize = 50;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -14,6 +18,12 @@ pub enum Command {
     /// Measure how well features tell words and phones apart across speakers
     #[command(after_help = "Example:\n  isophone evaluate corpus/ --basis my.basis")]
     Evaluate(Job<EvaluateSettings>),
+    /// Name each spoken word from labelled examples by other speakers
+    #[command(after_help = "Example:\n  isophone recognize new-speaker/ --examples word-list/")]
+    Recognize(Job<RecognizeSettings>),
+    /// Merge a recording's frames into a few sounds, and draw the structure that they form
+    #[command(after_help = "Example:\n  isophone utterance word.wav --events 8")]
+    Utterance(Job<UtteranceSettings>),
 }
 
 impl Command {
@@ -35,6 +45,21 @@ impl Command {
                 let evaluation = evaluate(&job.inputs, &job.settings, Some(&output), run)?;
                 let tables = Measure::ALL.map(|measure| score_table(&evaluation, measure)).concat();
                 Ok(format!("{tables}Wrote {}", output.display()))
+            }
+            Self::Recognize(job) => {
+                let output = job.output.or_default("recognize");
+                let found = recognize(&job.inputs, &job.settings, Some(&output), run)?;
+                let checked = found.confusion().as_ref().map(confusion_table).unwrap_or_default();
+                let named = match &found.matches[..] {
+                    [only] => format!("{}: {}", only.file, only.label),
+                    all => format!("Named {}.", counted(all.len(), "word")),
+                };
+                Ok(format!("{checked}{named}\nWrote {}", output.join("matches.csv").display()))
+            }
+            Self::Utterance(job) => {
+                let output = job.output.or_default("utterance");
+                let count = utterance(&job.inputs, &job.settings, Some(&output), run)?.len();
+                Ok(format!("Wrote the structure of {} to {}", counted(count, "recording"), output.display()))
             }
         }
     }
@@ -61,4 +86,29 @@ fn score_table(evaluation: &Evaluation, measure: Measure) -> String {
     }
     let header = row("Dimensions", &|dimensions| dimensions.to_string());
     format!("{} (%)\n{header}{}\n", measure.title(), curves.iter().map(scores).collect::<String>())
+}
+
+fn confusion_table(confusion: &Confusion) -> String {
+    let (words, total) = (confusion.words(), confusion.total());
+    let accuracy =
+        format!("Accuracy: {:.1}% ({} of {total})\n", 100.0 * confusion.accuracy(), confusion.right());
+    if words.len() > MOST_WORDS_SHOWN {
+        return format!("The confusion matrix is in confusion.csv.\n{accuracy}");
+    }
+    let largest = words.iter().flat_map(|said| words.iter().map(|named| confusion.count(said, named))).max();
+    let cell = largest.max(Some(words.len())).unwrap_or(0).to_string().len() + 1;
+    let margin = words.iter().map(|word| word.chars().count()).max().unwrap_or(0);
+    let numbers: String = (1..=words.len()).map(|number| format!("{number:>cell$}")).collect();
+    let row = |(said, number): (&&str, usize)| {
+        let counts = words.iter().map(|named| match confusion.count(said, named) {
+            0 => format!("{:>cell$}", "."),
+            count => format!("{count:>cell$}"),
+        });
+        format!("{number:>2} {said:<margin$}{}\n", counts.collect::<String>())
+    };
+    let rows: String = words.iter().zip(1..).map(row).collect();
+    format!(
+        "Rows: what was said. Columns: what it was named.\n   {:margin$}{numbers}\n{rows}\n{accuracy}",
+        ""
+    )
 }

@@ -1,14 +1,14 @@
 //! Fitting a [`Basis`] to unlabelled speech.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use ndarray::Axis;
+use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::basis::{Context, Input, Layer};
-use super::normaliser::Normaliser;
+use super::input::Input;
+use super::layer::{Context, Layer, Voice};
 use super::pairs::Timeline;
-use super::speaker::{Recording, speech_masks, speech_moments};
-use super::tract::Tract;
+use super::speaker::{Recording, speech_frames};
 use super::{Basis, Functions, Graph, IntrinsicError, Kernel, SolverOptions, check_positive};
 use crate::features::{Band, FRAME_RATE, MelBands};
 use crate::random::generator;
@@ -92,142 +92,71 @@ impl Basis {
         proceed: &(dyn Fn() -> bool + Sync),
     ) -> Result<Self, IntrinsicError> {
         check_positive("neighbours", options.neighbours as f64)?;
-        let masks: Vec<_> = training.speakers.iter().map(|recordings| speech_masks(recordings)).collect();
-        let speech = masks.iter().flatten().flatten().filter(|&&speech| speech).count();
+        let Training { band, speakers, .. } = training;
+        let speech = speakers.iter().map(|recordings| speech_frames(recordings).len()).sum();
         if speech < LEAST_SPEECH {
-            return Err(too_little(speech));
+            let [found, needed] = [speech, LEAST_SPEECH].map(|frames| frames as f64 / FRAME_RATE);
+            return Err(IntrinsicError::TooLittleSpeech { found, needed });
         }
         let step = || if proceed() { Ok(()) } else { Err(IntrinsicError::Interrupted) };
-        let mut state = State { frames: Vec::new(), masks };
-        let input = state.start(training, options.method);
+        let input = match options.method {
+            Method::Pairs => Input::warped(speakers, options.method.bands(*band)),
+            Method::Paper => Input::plain(speakers, options.method.bands(*band)),
+        };
+        let voices: Vec<Voice> = speakers.par_iter().map(|recordings| input.apply(recordings)).collect();
         step()?;
         let layers = match options.method {
-            Method::Paper => vec![state.paper_layer(&training.chosen, options)?],
-            Method::Pairs => state.paired_layers(&Timeline::new(&training.speakers), options, &step)?,
+            Method::Pairs => paired_layers(voices, &Timeline::new(speakers), options, &step)?,
+            Method::Paper => vec![paper_layer(&voices, training, options)?],
         };
-        Ok(Self { method: options.method, band: training.band, input, layers })
+        let basis = Self { method: options.method, band: *band, input, layers };
+        basis.check().map_err(|_| IntrinsicError::NoVariation)?;
+        Ok(basis)
     }
 }
 
-fn too_little(frames: usize) -> IntrinsicError {
-    IntrinsicError::TooLittleSpeech {
-        found: frames as f64 / FRAME_RATE,
-        needed: LEAST_SPEECH as f64 / FRAME_RATE,
+fn paper_layer(voices: &[Voice], training: &Training, options: &FitOptions) -> Result<Layer, IntrinsicError> {
+    let mut chosen = training.chosen.clone();
+    if chosen.is_empty() {
+        for (speaker, voice) in voices.iter().enumerate() {
+            chosen.extend(voice.sample.iter().map(|&(recording, frame)| (speaker, recording, frame)));
+        }
+        chosen = chosen.sample(&mut generator(options.solver.seed, 1), PAPER_FRAMES).copied().collect();
     }
+    let rows: Vec<_> =
+        chosen.iter().map(|&(speaker, recording, at)| voices[speaker].frames[recording].row(at)).collect();
+    let points = ndarray::stack(Axis(0), &rows).expect("there are frames, of one width");
+    let functions = Functions::fit(points.view(), options.neighbours, &options.solver)?;
+    Ok(Layer::new(Context { offsets: vec![0], unit_length: false }, functions, 0.5, false, voices))
 }
 
-/// Every speaker's frames, as the layers fitted so far leave them.
-struct State {
-    frames: Vec<Vec<Array2<f32>>>,
-    masks: Vec<Vec<Vec<bool>>>,
-}
-
-impl State {
-    fn start(&mut self, training: &Training, method: Method) -> Input {
-        let (speakers, bands) = (&training.speakers, method.bands(training.band));
-        if method == Method::Paper {
-            let copy = |recordings: &Vec<Recording>| {
-                recordings.iter().map(|(frames, _)| frames.to_owned()).collect()
-            };
-            self.frames = speakers.iter().map(copy).collect();
-            return Input {
-                bands,
-                tract: None,
-                normaliser: self.normalise(Array1::ones(bands.count), false),
-            };
+/// A linear layer on seven frames, then the chosen kernel on pairs found with the first layer's help.
+fn paired_layers(
+    mut voices: Vec<Voice>,
+    timeline: &Timeline,
+    options: &FitOptions,
+    step: &dyn Fn() -> Result<(), IntrinsicError>,
+) -> Result<Vec<Layer>, IntrinsicError> {
+    let mut random = generator(options.solver.seed, 1);
+    let mut solve = |voices: &[Voice], context: &Context, solver: &SolverOptions| {
+        let recordings: Vec<_> = voices.iter().flat_map(Voice::views).collect();
+        let edges = timeline.edges(&recordings, options.neighbours, &mut random)?;
+        if edges.len() < LEAST_SPEECH {
+            return Err(IntrinsicError::NoPairs);
         }
-        let tract = Tract::fit(speakers, bands);
-        let both = speakers.par_iter().zip(&self.masks);
-        self.frames = both.map(|(recordings, masks)| tract.cepstra(recordings, masks, bands)).collect();
-        let scales = (1..=tract.width()).map(|order| (order as f32).powf(-0.3)).collect();
-        Input { bands, tract: Some(tract), normaliser: self.normalise(scales, true) }
-    }
+        step()?;
+        let (graph, nodes) = Graph::of_edges(edges);
+        let points = context.points(&recordings, nodes.iter().map(|&node| timeline.locate(node as usize)));
+        let functions = Functions::on_graph(points.view(), &graph, solver)?;
+        step().map(|()| functions)
+    };
+    let context = Context { offsets: (-3..=3).collect(), unit_length: false };
+    let linear = SolverOptions { kernel: Kernel::Linear, dimensions: FIRST_LAYER_WIDTH, ..options.solver };
+    let functions = solve(&voices, &context, &linear)?;
+    let first = Layer::new(context, functions, 0.5, false, &voices);
+    voices.par_iter_mut().for_each(|voice| first.apply(voice, usize::MAX));
 
-    fn normalise(&mut self, scales: Array1<f32>, free_gain: bool) -> Normaliser {
-        let (width, both) = (scales.len(), self.frames.par_iter().zip(&self.masks));
-        let moments: Vec<_> = both.map(|(frames, masks)| speech_moments(frames, masks, width)).collect();
-        let normaliser = Normaliser::fit(&moments, scales);
-        let normaliser = if free_gain { normaliser.with_free_gain() } else { normaliser };
-        let both = self.frames.par_iter_mut().zip(&self.masks);
-        both.for_each(|(frames, masks)| normaliser.apply(frames, masks, width));
-        normaliser
-    }
-
-    fn recordings(&self) -> Vec<ArrayView2<'_, f32>> {
-        self.frames.iter().flatten().map(|array| array.view()).collect()
-    }
-
-    /// Moves the frames through new functions, whose spread becomes λ^−`emphasis`.
-    fn advance(&mut self, context: Context, functions: Functions, emphasis: f32) -> Layer {
-        let width = functions.dimensions();
-        self.frames.par_iter_mut().for_each(|frames| *frames = context.project(&functions, frames, width));
-        let scales = (functions.eigenvalues() / functions.eigenvalues()[0]).powf(-emphasis);
-        Layer { context, functions, normaliser: self.normalise(scales, false) }
-    }
-
-    fn paper_layer(
-        &mut self,
-        chosen: &[(usize, usize, usize)],
-        options: &FitOptions,
-    ) -> Result<Layer, IntrinsicError> {
-        let mut chosen = chosen.to_vec();
-        if chosen.is_empty() {
-            for (speaker, masks) in self.masks.iter().enumerate() {
-                for (recording, mask) in masks.iter().enumerate() {
-                    chosen.extend((0..mask.len()).filter(|&at| mask[at]).map(|at| (speaker, recording, at)));
-                }
-            }
-            let mut random = generator(options.solver.seed, 1);
-            let drawn = rand::seq::index::sample(&mut random, chosen.len(), PAPER_FRAMES.min(chosen.len()));
-            chosen = drawn.iter().map(|index| chosen[index]).collect();
-        }
-        let rows: Vec<_> =
-            chosen.iter().map(|&(speaker, recording, at)| self.frames[speaker][recording].row(at)).collect();
-        let points = ndarray::stack(Axis(0), &rows).expect("there are frames, of one width");
-        let functions = Functions::fit(points.view(), options.neighbours, &options.solver)?;
-        Ok(self.advance(Context { offsets: vec![0], unit_length: false }, functions, 0.5))
-    }
-
-    fn paired_layers(
-        &mut self,
-        timeline: &Timeline,
-        options: &FitOptions,
-        step: &dyn Fn() -> Result<(), IntrinsicError>,
-    ) -> Result<Vec<Layer>, IntrinsicError> {
-        let linear =
-            SolverOptions { kernel: Kernel::Linear, dimensions: FIRST_LAYER_WIDTH, ..options.solver };
-        let plan = [
-            (Context { offsets: (-6..=6).step_by(2).collect(), unit_length: false }, linear, 0.5),
-            (Context { offsets: vec![0], unit_length: true }, options.solver, 0.25),
-        ];
-        let mut random = generator(options.solver.seed, 1);
-        let mut layers = Vec::new();
-        for (context, solver, emphasis) in plan {
-            let edges = timeline.edges(&self.recordings(), options.neighbours, &mut random)?;
-            if edges.len() < LEAST_SPEECH {
-                return Err(too_little(edges.len()));
-            }
-            step()?;
-            let functions = self.solve(timeline, edges, &context, &solver)?;
-            layers.push(self.advance(context, functions, emphasis));
-            step()?;
-        }
-        Ok(layers)
-    }
-
-    fn solve(
-        &self,
-        timeline: &Timeline,
-        edges: Vec<[u32; 2]>,
-        context: &Context,
-        solver: &SolverOptions,
-    ) -> Result<Functions, IntrinsicError> {
-        let (recordings, (graph, nodes)) = (self.recordings(), Graph::of_edges(edges));
-        let mut points = Array2::zeros((nodes.len(), recordings[0].ncols() * context.offsets.len()));
-        points.outer_iter_mut().into_par_iter().zip(&nodes).for_each(|(point, &node)| {
-            let (recording, frame) = timeline.locate(node as usize);
-            context.gather(recordings[recording], frame, point);
-        });
-        Functions::on_graph(points.view(), &graph, solver)
-    }
+    let context = Context { offsets: vec![0], unit_length: true };
+    let functions = solve(&voices, &context, &options.solver)?;
+    Ok(vec![first, Layer::new(context, functions, 0.25, true, &voices)])
 }

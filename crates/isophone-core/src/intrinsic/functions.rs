@@ -15,6 +15,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::neighbours::distance_between;
+use super::speaker::in_blocks;
 use super::{Graph, IntrinsicError, all_moderate, check_points, check_positive, check_sound, spread};
 use crate::linalg::{self, matmul, matmul_into};
 use crate::random::generator;
@@ -24,8 +25,7 @@ use crate::simd;
 const BLOCK: usize = 1024;
 /// Added to A's diagonal as a share of B's, since close landmarks leave both nearly singular.
 const RIDGE: f64 = 1e-6;
-/// Points projected at a time: their kernel values stay in the cache.
-pub(super) const PROJECTION_BLOCK: usize = 128;
+/// σ, as a share of the mean distance between landmarks.
 const WIDTH: f32 = 0.5;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -166,22 +166,28 @@ impl Functions {
     pub fn project(&self, points: ArrayView2<f32>) -> Result<Array2<f32>, IntrinsicError> {
         self.check()?;
         check_points(points, Some(self.input_width()))?;
-        let mut values = Array2::zeros((points.nrows(), self.dimensions()));
-        (values.axis_chunks_iter_mut(Axis(0), PROJECTION_BLOCK).into_par_iter())
-            .zip(points.axis_chunks_iter(Axis(0), PROJECTION_BLOCK))
-            .for_each(|(values, points)| self.project_block(points.to_owned(), values));
-        Ok(values)
+        Ok(self.values(points))
     }
 
-    /// Fills `values` with as many functions as it has columns.
+    pub(super) fn values(&self, points: ArrayView2<f32>) -> Array2<f32> {
+        in_blocks(points.nrows(), self.dimensions(), |rows, block| {
+            self.project_block(points.slice(s![rows, ..]).to_owned(), block);
+        })
+    }
+
     pub(super) fn project_block(&self, points: Array2<f32>, mut values: ArrayViewMut2<f32>) {
-        let count = values.ncols();
-        matmul_into(
-            values.view_mut(),
-            self.expansion.terms(points).view(),
-            self.weights.slice(s![.., ..count]),
-        );
-        values -= &self.offsets.slice(s![..count]);
+        matmul_into(values.view_mut(), self.expansion.terms(points).view(), self.weights.view());
+        values -= &self.offsets;
+    }
+
+    /// The functions (f − `shift`) × `map`.
+    pub(super) fn followed_by(&self, shift: &Array1<f32>, map: ArrayView2<f32>) -> Self {
+        Self {
+            expansion: self.expansion.clone(),
+            weights: matmul(self.weights.view(), map),
+            offsets: (&self.offsets + shift).dot(&map),
+            eigenvalues: self.eigenvalues.slice(s![..map.ncols()]).to_owned(),
+        }
     }
 
     /// Refuses functions whose parts do not fit together, as after reading a damaged file.

@@ -10,6 +10,9 @@ use crate::simd;
 
 /// Frames of unit variance are assumed.
 const VARIANCE_FLOOR: f32 = 0.02;
+const COMPONENTS: usize = 64;
+const TRAINING_FRAMES: usize = 30_000;
+const REFINEMENTS: usize = 6;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub(super) struct Mixture {
@@ -18,17 +21,26 @@ pub(super) struct Mixture {
 }
 
 impl Mixture {
-    /// Components of unit variance on evenly spread frames, to be refined.
-    pub fn seeded(frames: ArrayView2<f32>, components: usize) -> Self {
+    /// Fits to the speakers' samples together, going on from `start` if there is one.
+    pub fn fit(samples: &[Array2<f32>], start: Option<Self>) -> Self {
+        let rows: Vec<_> = samples.iter().flat_map(|sample| sample.outer_iter()).collect();
+        let rows: Vec<_> = spread(rows.len(), TRAINING_FRAMES).map(|index| rows[index]).collect();
+        let frames = ndarray::stack(Axis(0), &rows).expect("there are frames, of one width");
+        let start = start.unwrap_or_else(|| Self::seeded(frames.view()));
+        (0..REFINEMENTS).fold(start, |mixture, _| mixture.refined(frames.view()))
+    }
+
+    /// Components of unit variance on evenly spread frames.
+    fn seeded(frames: ArrayView2<f32>) -> Self {
         let width = frames.ncols();
-        let seeds: Vec<usize> = spread(frames.nrows(), components).collect();
+        let seeds: Vec<usize> = spread(frames.nrows(), COMPONENTS).collect();
         let mut sums = powers(frames.select(Axis(0), &seeds).view());
         sums.slice_mut(s![.., width..2 * width]).map_inplace(|square| *square += 1.0);
         Self::from_sums(sums)
     }
 
     /// One round of expectation–maximisation.
-    pub fn refined(&self, frames: ArrayView2<f32>) -> Self {
+    fn refined(&self, frames: ArrayView2<f32>) -> Self {
         let blocks = frames.axis_chunks_iter(Axis(0), 1024).into_par_iter().map(|block| {
             let powers = powers(block);
             matmul(self.posteriors(&powers).0.t(), powers.view())
@@ -56,6 +68,13 @@ impl Mixture {
     /// The frames' log likelihood, up to a constant for each frame.
     pub fn log_likelihood(&self, frames: ArrayView2<f32>) -> f64 {
         self.posteriors(&powers(frames)).1
+    }
+
+    /// Σ sourceᵀ (μ / σ²) over frames and the components that they belong to: how their likelihood grows
+    /// with a linear map from the `sources` to the `frames`.
+    pub fn pull(&self, sources: ArrayView2<f32>, frames: ArrayView2<f32>) -> Array2<f32> {
+        let sums = matmul(sources.t(), self.posteriors(&powers(frames)).0.view());
+        matmul(sums.view(), self.coefficients.slice(s![..frames.ncols(), ..]).t())
     }
 
     fn posteriors(&self, powers: &Array2<f32>) -> (Array2<f32>, f64) {

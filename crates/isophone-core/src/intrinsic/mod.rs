@@ -3,12 +3,15 @@
 //! [`Neighbours`], [`Graph`], [`Eigenmap`] and [`Functions`] work on any points. A [`Basis`] adds what is
 //! particular to speech: normalising each speaker, and a graph that joins matching stretches of speech.
 
+mod adaptation;
 mod basis;
 pub mod discrimination;
 mod eigenmap;
 mod fit;
 mod functions;
 mod graph;
+mod input;
+mod layer;
 mod mixture;
 mod neighbours;
 mod normaliser;
@@ -16,13 +19,13 @@ mod pairs;
 mod speaker;
 #[cfg(test)]
 pub(crate) mod testing;
-mod tract;
 
 pub use basis::Basis;
 pub use eigenmap::Eigenmap;
 pub use fit::{FitOptions, Method, Training};
 pub use functions::{Functions, Kernel, SolverOptions};
 pub use graph::Graph;
+pub use input::cepstral_weights;
 use ndarray::ArrayView2;
 pub use neighbours::Neighbours;
 pub use speaker::{Recording, SPEECH_RANGE, spoken_part};
@@ -50,6 +53,8 @@ pub enum IntrinsicError {
     NotConverged(f64),
     #[error("there are {found:.1} s of speech, and fitting needs at least {needed:.0} s")]
     TooLittleSpeech { found: f64, needed: f64 },
+    #[error("the sounds are too brief or too few to find matching stretches of a third of a second")]
+    NoPairs,
     #[error("its {0} are inconsistent")]
     Damaged(&'static str),
     #[error("interrupted")]

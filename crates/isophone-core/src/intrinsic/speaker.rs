@@ -5,14 +5,19 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
-use super::functions::PROJECTION_BLOCK;
 use super::spread;
-use crate::features::{Moments, speech_mask};
+use crate::features::speech_mask;
 
 /// Speech frames lie within this many dB of their recording's peak.
 pub const SPEECH_RANGE: f32 = 30.0;
 /// A word starts and ends where its level crosses this many dB below the peak.
 const WORD_RANGE: f32 = 35.0;
+const SAMPLE: usize = 3000;
+/// Frames transformed at a time: their kernel values stay in the cache.
+const BLOCK: usize = 128;
+
+/// A recording's number, and a frame's within it.
+pub(super) type Position = (usize, usize);
 
 /// A recording's frames of the kind that [`Basis::input`](super::Basis::input) names, and their levels.
 pub type Recording<'a> = (ArrayView2<'a, f32>, &'a [f32]);
@@ -23,44 +28,29 @@ pub fn spoken_part(levels: &[f32]) -> Option<Range<usize>> {
     Some(loud.iter().position(|&loud| loud)?..loud.iter().rposition(|&loud| loud)? + 1)
 }
 
-/// Which frames of each recording are speech.
-pub(super) fn speech_masks(recordings: &[Recording]) -> Vec<Vec<bool>> {
-    recordings.iter().map(|(_, levels)| speech_mask(levels, SPEECH_RANGE)).collect()
+/// Every speech frame, in order.
+pub(super) fn speech_frames(recordings: &[Recording]) -> Vec<Position> {
+    let speech = |(recording, (_, levels)): (usize, &Recording)| {
+        let mask = speech_mask(levels, SPEECH_RANGE).into_iter().enumerate();
+        mask.filter_map(move |(frame, speech)| speech.then_some((recording, frame)))
+    };
+    recordings.iter().enumerate().flat_map(speech).collect()
 }
 
-/// At most `count` speech frames, spread evenly over the recordings.
-pub(super) fn speech_sample(
-    recordings: &[Recording],
-    masks: &[Vec<bool>],
-    width: usize,
-    count: usize,
-) -> Array2<f32> {
-    let total = masks.iter().flatten().filter(|&&speech| speech).count();
-    let frames = recordings.iter().zip(masks).flat_map(|((frames, _), mask)| frames.outer_iter().zip(mask));
-    let mut speech = frames.filter(|(_, speech)| **speech).enumerate();
-    let mut sample = Array2::zeros((count.min(total), width));
-    for (mut row, wanted) in sample.outer_iter_mut().zip(spread(total, count)) {
-        if let Some((_, (frame, _))) = speech.find(|(index, _)| *index == wanted) {
-            row.assign(&frame);
-        }
-    }
-    sample
+/// The speech frames, evenly spread, that a speaker's statistics are taken from.
+pub(super) fn speech_sample(recordings: &[Recording]) -> Vec<Position> {
+    let speech = speech_frames(recordings);
+    spread(speech.len(), SAMPLE).map(|index| speech[index]).collect()
 }
 
-pub(super) fn speech_moments(frames: &[Array2<f32>], masks: &[Vec<bool>], width: usize) -> Moments {
-    let mut moments = Moments::new(width);
-    frames.iter().zip(masks).for_each(|(frames, mask)| moments.add(frames.view(), mask));
-    moments
-}
-
-/// A new `frames × width` array, filled in parallel. `fill` gets a block and its first frame's number.
+/// A new `frames × width` array, filled in parallel. `fill` gets a block's rows and the block.
 pub(super) fn in_blocks(
     frames: usize,
     width: usize,
-    fill: impl Fn(usize, ArrayViewMut2<f32>) + Sync,
+    fill: impl Fn(Range<usize>, ArrayViewMut2<f32>) + Sync,
 ) -> Array2<f32> {
     let mut output = Array2::zeros((frames, width));
-    let blocks = output.axis_chunks_iter_mut(Axis(0), PROJECTION_BLOCK).into_par_iter();
-    blocks.enumerate().with_min_len(4).for_each(|(index, block)| fill(index * PROJECTION_BLOCK, block));
+    let blocks = output.axis_chunks_iter_mut(Axis(0), BLOCK).into_par_iter().enumerate().with_min_len(4);
+    blocks.for_each(|(index, block)| fill(index * BLOCK..index * BLOCK + block.nrows(), block));
     output
 }

@@ -91,6 +91,11 @@ impl Axes {
         unit: &str,
     ) {
         figure.heat_map((self.left, self.top), (self.width, self.height), values, range, palette);
+        self.draw_scale(figure, range, palette, unit);
+    }
+
+    /// Draws a colour scale in 70 pixels to the right.
+    pub fn draw_scale(&self, figure: &mut Figure, range: (f32, f32), palette: Palette, unit: &str) {
         let height = self.height.min(160.0);
         let bar = Self::new(
             (self.right() + 10.0, self.top),

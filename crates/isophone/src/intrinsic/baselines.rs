@@ -1,7 +1,7 @@
 //! The usual features that a basis is measured against. All are normalised for each speaker.
 
 use isophone_core::features::{Moments, cosine_transform, speech_mask, with_deltas};
-use isophone_core::intrinsic::{Basis, Recording, SPEECH_RANGE};
+use isophone_core::intrinsic::{Basis, Recording, SPEECH_RANGE, cepstral_weights};
 use isophone_core::linalg::{Pca, matmul};
 use ndarray::{Array1, Array2, Axis, s};
 
@@ -36,11 +36,9 @@ pub(super) fn cepstra(recordings: &[Recording]) -> Features {
 pub(super) fn warped_cepstra(basis: &Basis, recordings: &[Recording]) -> Features {
     let first = |frames: &Array2<f32>| with_deltas(frames.slice(s![.., ..CEPSTRA.min(frames.ncols())]), 2);
     let mut features = normalised(basis.normalised_input(recordings).iter().map(first).collect(), recordings);
-    for frames in &mut features {
-        let weights: Array1<f32> =
-            (0..frames.ncols()).map(|at| ((at % CEPSTRA + 1) as f32).powf(-0.3)).collect();
-        *frames *= &weights;
-    }
+    let weights: Array1<f32> =
+        cepstral_weights(CEPSTRA).iter().copied().cycle().take(features[0].ncols()).collect();
+    features.iter_mut().for_each(|frames| *frames *= &weights);
     features
 }
 

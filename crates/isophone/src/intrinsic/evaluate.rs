@@ -245,7 +245,13 @@ impl<'a> Trial<'a> {
                 (FeatureKind::Intrinsic, Some(basis)) => through(basis),
                 (FeatureKind::Intrinsic, None) => through(&fit(Method::Pairs)?),
                 (FeatureKind::BuiltIn, _) => through(&built_in),
-                (FeatureKind::Paper, _) => through(&fit(Method::Paper)?),
+                (FeatureKind::Paper, _) => match fit(Method::Paper) {
+                    Err(Error::Data(cause)) => {
+                        run.note(format!("Left out the paper's features: {cause}."));
+                        continue;
+                    }
+                    basis => through(&basis?),
+                },
                 (FeatureKind::MfccVtln, _) => self
                     .each(|speaker| baselines::warped_cepstra(&built_in, &sample.recordings(speaker, bands))),
                 (FeatureKind::Mfcc, _) => {

@@ -98,20 +98,24 @@ pub fn fit(inputs: &[PathBuf], settings: &FitSettings, output: Option<&Path>, ru
 pub(super) fn fit_on(
     sample: &Sample,
     speakers: &[&Vec<Excerpt>],
-    mut options: FitOptions,
+    options: FitOptions,
     run: &Run,
 ) -> Result<Basis> {
-    options.solver.seed = run.seed;
     let bands = options.method.bands(sample.band);
     let training = Training {
         band: sample.band,
         speakers: speakers.iter().map(|speaker| sample.recordings(speaker, bands)).collect(),
         chosen: if options.method == Method::Paper { phone_centres(speakers, run) } else { Vec::new() },
     };
+    fit_training(&training, options, run)
+}
+
+pub(crate) fn fit_training(training: &Training, mut options: FitOptions, run: &Run) -> Result<Basis> {
+    options.solver.seed = run.seed;
     run.stage("Fitting", Basis::FIT_STEPS);
-    run.install(|| Basis::fit(&training, &options, &|| run.step().is_ok())).map_err(|cause| match cause {
+    run.install(|| Basis::fit(training, &options, &|| run.step().is_ok())).map_err(|cause| match cause {
         IntrinsicError::Interrupted => Error::Interrupted,
-        IntrinsicError::TooLittleSpeech { .. } | IntrinsicError::NoVariation => {
+        IntrinsicError::TooLittleSpeech { .. } | IntrinsicError::NoVariation | IntrinsicError::NoPairs => {
             Error::Data(format!("cannot fit a basis: {cause}. Add recordings, or use the built-in basis"))
         }
         _ => Error::Data(format!("cannot fit a basis: {cause}")),

@@ -16,7 +16,7 @@ use crate::frames::stream_frames;
 use crate::{Result, Run};
 
 /// Frames kept in all: 75 minutes.
-const BUDGET: usize = 450_000;
+pub(crate) const FRAME_BUDGET: usize = 450_000;
 /// With more speakers than can have this many frames each, speakers are left out instead.
 const LEAST_SHARE: usize = 2000;
 /// A recording that is too long is thinned out in pieces of this many frames.
@@ -54,14 +54,14 @@ impl<'a> Sample<'a> {
         let outputs: Vec<Output> = filterbanks.iter().copied().map(Output::Mel).collect();
         let reader = Reader { front_end: FrontEnd::new(&outputs), filterbanks: &filterbanks, run };
         let chosen: Vec<&Speaker> =
-            spread(speakers.len(), BUDGET / LEAST_SHARE).map(|at| &speakers[at]).collect();
-        let mut kept =
-            run.map("Reading speech", &chosen, |speaker| reader.speaker(speaker, BUDGET / chosen.len()))?;
+            spread(speakers.len(), FRAME_BUDGET / LEAST_SHARE).map(|at| &speakers[at]).collect();
+        let mut kept = run
+            .map("Reading speech", &chosen, |speaker| reader.speaker(speaker, FRAME_BUDGET / chosen.len()))?;
         kept.retain(|excerpts| !excerpts.is_empty());
         if kept.is_empty() {
             return Err(run.nothing_done("no recording could be read"));
         }
-        let band = band.unwrap_or_else(|| keep_the_common_band(&mut kept, run));
+        let band = settle_band(&mut kept, band, run);
         Ok(Self { band, speakers: kept, filterbanks })
     }
 
@@ -76,21 +76,27 @@ impl<'a> Sample<'a> {
     }
 }
 
-fn keep_the_common_band(speakers: &mut Vec<Vec<Excerpt>>, run: &Run) -> Band {
+fn settle_band(speakers: &mut Vec<Vec<Excerpt>>, forced: Option<Band>, run: &Run) -> Band {
     let is_wide = |excerpts: &Vec<Excerpt>| {
         let evidence: Vec<BandEvidence> = excerpts.iter().map(|excerpt| excerpt.evidence).collect();
         BandEvidence::shared_band(&evidence) == Band::Wide
     };
     let narrow = speakers.iter().filter(|speaker| !is_wide(speaker)).count();
-    if 2 * narrow >= speakers.len() {
-        return Band::Telephone;
-    }
-    if narrow > 0 {
+    let band = forced.unwrap_or(if 2 * narrow >= speakers.len() { Band::Telephone } else { Band::Wide });
+    if band == Band::Wide && narrow > 0 {
         let narrow = counted(narrow, "speaker");
-        run.note(format!("Left out {narrow} with only the telephone band; --band telephone uses everyone."));
-        speakers.retain(is_wide);
+        if forced.is_some() {
+            run.note(format!(
+                "Using the wide band for {narrow} with only the telephone band, whose features will be poor."
+            ));
+        } else {
+            run.note(format!(
+                "Left out {narrow} with only the telephone band; --band telephone uses everyone."
+            ));
+            speakers.retain(is_wide);
+        }
     }
-    Band::Wide
+    band
 }
 
 struct Reader<'r> {
