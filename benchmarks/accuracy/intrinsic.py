@@ -50,7 +50,7 @@ def scores(data: Path, corpus: str) -> dict[str, float]:
         "PCA": others["pca"].max(),
         "The paper's basis": others["paper"].max(),
         "MFCC 13": own["mfcc", 13],
-        "Best MFCC variant": own["mfcc-vtln"].max(),
+        "Best MFCC variant": own[["mfcc", "mfcc-vtln"]].max(),
         "Fitted, first 13": own["intrinsic", 13],
         "Fitted": own["intrinsic", 40],
         "Built-in, as shipped": others["built-in", 40],

@@ -17,6 +17,7 @@ const LEAST_FRAMES: usize = 300;
 /// The identity counts as this many frames in the covariance, and in the rotation.
 const WHITENING_PRIOR: f32 = 300.0;
 const ROTATION_PRIOR: f32 = 100.0;
+const COMPONENTS: usize = 64;
 const ITERATIONS: usize = 4;
 const TRAINING_ROUNDS: usize = 3;
 
@@ -32,10 +33,10 @@ impl Adaptation {
         let mapped = |map: &(dyn Fn(ArrayView2<f32>) -> Array2<f32> + Sync)| -> Vec<_> {
             samples.par_iter().map(|sample| matmul(sample.view(), map(sample.view()).view())).collect()
         };
-        let mut adaptation = Self { mixture: Mixture::fit(&mapped(&whitening), None) };
+        let mut adaptation = Self { mixture: Mixture::fit(&mapped(&whitening), COMPONENTS, None) };
         for _ in 1..TRAINING_ROUNDS {
             let turned = mapped(&|sample| adaptation.map(sample));
-            adaptation.mixture = Mixture::fit(&turned, Some(adaptation.mixture));
+            adaptation.mixture = Mixture::fit(&turned, COMPONENTS, Some(adaptation.mixture));
         }
         adaptation
     }

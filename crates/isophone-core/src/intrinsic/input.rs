@@ -24,7 +24,9 @@ const STEPS: usize = 7;
 const WARP_COST: f64 = 2.0;
 /// Frames that a warp is judged on.
 const WARP_SAMPLE: usize = 1000;
-const TRAINING_ROUNDS: usize = 3;
+/// The mixture's size in each round of training. A large one from the start would give men and children
+/// components of their own, and leave nothing for the warps to do.
+const COMPONENTS: [usize; 7] = [8, 8, 8, 8, 8, 64, 64];
 const CEPSTRA: usize = 13;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -51,16 +53,18 @@ impl Input {
     /// Alternates between choosing each speaker's warp and fitting the mixture to the warped speech.
     pub fn warped(speakers: &[Vec<Recording>], bands: MelBands) -> Self {
         let (samples, warps) = (samples(speakers, bands), warps(bands, CEPSTRA));
-        let round = |last: Option<Self>| {
+        let round = |last: Option<Self>, components: usize| {
             let warp = |sample| last.as_ref().and_then(|last| last.warp(sample)).unwrap_or(&warps[STEPS]);
             let mut cepstra: Vec<_> =
                 samples.par_iter().map(|sample| matmul(sample.view(), warp(sample).view())).collect();
             let normaliser = Normaliser::fit(&cepstra).with_free_gain();
             cepstra.iter_mut().for_each(|cepstra| drop(normaliser.standardise(cepstra)));
-            let mixture = Mixture::fit(&cepstra, last.and_then(|last| last.mixture));
+            let mixture = Mixture::fit(&cepstra, components, last.and_then(|last| last.mixture));
             Self { bands, normaliser, mixture: Some(mixture), warps: warps.clone().into() }
         };
-        (1..TRAINING_ROUNDS).fold(round(None), |last, _| round(Some(last)))
+        COMPONENTS[1..]
+            .iter()
+            .fold(round(None, COMPONENTS[0]), |last, &components| round(Some(last), components))
     }
 
     pub fn width(&self) -> usize {
@@ -131,4 +135,35 @@ fn rows(recordings: &[Recording], positions: &[Position], bands: MelBands) -> Ar
         row.assign(&recordings[recording].0.row(frame));
     }
     rows
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::features::{FrontEnd, Output};
+    use crate::random::generator;
+    use crate::tube::{self, PRESETS, Tract, synthesise};
+
+    #[test]
+    fn long_and_short_tracts_are_brought_together() {
+        let bands = MelBands::new(40, 60.0, 7800.0);
+        let speak = |speaker: usize| {
+            let length = [17.5, 13.5][speaker % 2] + 0.05 * speaker as f64;
+            let mut random = generator(0, speaker as u64);
+            let vowel = |preset: &tube::Preset| {
+                let tract = Tract::from_areas(length, preset.areas.to_vec()).unwrap();
+                synthesise(&tract, tube::Voice { pitch: 110.0, seconds: 0.3 }, &mut random)
+            };
+            FrontEnd::new(&[Output::Mel(bands)]).frames(&PRESETS.iter().flat_map(vowel).collect::<Vec<_>>())
+        };
+        let spoken: Vec<_> = (0..6).map(speak).collect();
+        let speakers: Vec<_> =
+            spoken.iter().map(|frames| vec![(frames.features[0].view(), &frames.levels[..])]).collect();
+        let input = Input::warped(&speakers, bands);
+        let all = warps(bands, CEPSTRA);
+        let step =
+            |sample: &Array2<f32>| all.iter().position(|warp| Some(warp) == input.warp(sample)).unwrap();
+        let steps: Vec<usize> = samples(&speakers, bands).iter().map(step).collect();
+        assert!(steps.chunks(2).all(|pair| pair[1] >= pair[0] + 4), "{steps:?}");
+    }
 }

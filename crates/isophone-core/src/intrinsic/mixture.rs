@@ -10,7 +10,6 @@ use crate::simd;
 
 /// Frames of unit variance are assumed.
 const VARIANCE_FLOOR: f32 = 0.02;
-const COMPONENTS: usize = 64;
 const TRAINING_FRAMES: usize = 30_000;
 const REFINEMENTS: usize = 6;
 
@@ -21,19 +20,20 @@ pub(super) struct Mixture {
 }
 
 impl Mixture {
-    /// Fits to the speakers' samples together, going on from `start` if there is one.
-    pub fn fit(samples: &[Array2<f32>], start: Option<Self>) -> Self {
+    /// Fits to the speakers' samples together, going on from `start` if it has as many `components`.
+    pub fn fit(samples: &[Array2<f32>], components: usize, start: Option<Self>) -> Self {
         let rows: Vec<_> = samples.iter().flat_map(|sample| sample.outer_iter()).collect();
         let rows: Vec<_> = spread(rows.len(), TRAINING_FRAMES).map(|index| rows[index]).collect();
         let frames = ndarray::stack(Axis(0), &rows).expect("there are frames, of one width");
-        let start = start.unwrap_or_else(|| Self::seeded(frames.view()));
+        let start = start.filter(|start| start.coefficients.ncols() == components);
+        let start = start.unwrap_or_else(|| Self::seeded(frames.view(), components));
         (0..REFINEMENTS).fold(start, |mixture, _| mixture.refined(frames.view()))
     }
 
     /// Components of unit variance on evenly spread frames.
-    fn seeded(frames: ArrayView2<f32>) -> Self {
+    fn seeded(frames: ArrayView2<f32>, components: usize) -> Self {
         let width = frames.ncols();
-        let seeds: Vec<usize> = spread(frames.nrows(), COMPONENTS).collect();
+        let seeds: Vec<usize> = spread(frames.nrows(), components).collect();
         let mut sums = powers(frames.select(Axis(0), &seeds).view());
         sums.slice_mut(s![.., width..2 * width]).map_inplace(|square| *square += 1.0);
         Self::from_sums(sums)

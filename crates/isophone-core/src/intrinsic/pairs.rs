@@ -10,23 +10,26 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use super::neighbours::across_groups;
-use super::speaker::{Recording, SPEECH_RANGE};
+use super::speaker::{Recording, SPEECH_RANGE, speech_frames};
 use super::{IntrinsicError, spread};
 use crate::dtw::{occurrences, scale_to_unit_length};
 use crate::features::speech_mask;
 use crate::linalg::{gram, matmul, symmetric_eigen};
 use crate::random::Generator;
 
-/// A window reaches this many frames to each side of its centre.
+/// A window reaches this many frames to each side of its centre: about a syllable in running speech, and
+/// the whole word in a word list, where whole words recur.
 const REACH: isize = 16;
-/// A match is sought this many frames beyond the window found.
-const SLACK: isize = 8;
+const WORD_LIST_REACH: isize = 32;
+/// In a word list, most speech is in recordings with no more speech frames than this.
+const WORD_FRAMES: usize = 100;
 const WINDOW_STEP: usize = 3;
 const SPEECH_SHARE: f32 = 0.6;
-/// A summary samples the window at this interval, and is then reduced to `SUMMARY_WIDTH`.
-const SUMMARY_STEP: usize = 4;
+/// A summary samples the window at this many places, and is then reduced to `SUMMARY_WIDTH`.
+const SUMMARY_SLOTS: usize = 9;
 const SUMMARY_WIDTH: usize = 48;
-const QUERIES: usize = 6000;
+/// Queries cover this many frames in all.
+const QUERY_FRAMES: usize = 400_000;
 /// In squared distance between unit frames.
 const UNEVEN_STEP_PENALTY: f32 = 0.2;
 /// Frames further below their recording's peak than this, in dB, get no edges.
@@ -36,6 +39,7 @@ const PIECE: usize = 500;
 
 /// All recordings end to end, so that one number names a frame.
 pub(super) struct Timeline {
+    reach: isize,
     /// Each recording's first frame, and last of all the total.
     starts: Vec<usize>,
     audible: Vec<bool>,
@@ -46,15 +50,18 @@ pub(super) struct Timeline {
 
 impl Timeline {
     pub fn new(speakers: &[Vec<Recording>]) -> Self {
+        let counts = speakers.iter().flatten().map(|recording| speech_frames(&[*recording]).len());
+        let (words, running): (Vec<_>, Vec<_>) = counts.partition(|&frames| frames <= WORD_FRAMES);
+        let reach = if words.iter().sum::<usize>() > running.iter().sum() { WORD_LIST_REACH } else { REACH };
         let mut timeline =
-            Self { starts: vec![0], audible: Vec::new(), centres: Vec::new(), groups: Vec::new() };
+            Self { reach, starts: vec![0], audible: Vec::new(), centres: Vec::new(), groups: Vec::new() };
         for (speaker, recordings) in (0..).zip(speakers) {
             for (_, levels) in recordings {
                 let (start, speech) = (timeline.audible.len(), speech_mask(levels, SPEECH_RANGE));
                 let mostly_speech = |&centre: &usize| {
-                    let frames = clamped(centre, REACH, 0..speech.len());
+                    let frames = clamped(centre, reach, 0..speech.len());
                     frames.filter(|&frame| speech[frame]).count() as f32
-                        > SPEECH_SHARE * (2 * REACH + 1) as f32
+                        > SPEECH_SHARE * (2 * reach + 1) as f32
                 };
                 let centres = (0..levels.len()).step_by(WINDOW_STEP).filter(mostly_speech);
                 timeline.centres.extend(centres.map(|centre| start + centre));
@@ -100,7 +107,7 @@ impl Timeline {
         let frame = |index: usize| &values[index * width..][..width];
 
         let summaries = self.summaries(&values, width).ok_or(IntrinsicError::NoVariation)?;
-        let count = QUERIES.min(self.centres.len());
+        let count = (QUERY_FRAMES / (2 * self.reach as usize + 1)).min(self.centres.len());
         let mut queries = rand::seq::index::sample(random, self.centres.len(), count).into_vec();
         queries.sort_unstable();
         let query_groups: Vec<u32> = queries.iter().map(|&window| self.groups[window]).collect();
@@ -111,9 +118,11 @@ impl Timeline {
             candidates,
         );
 
+        let slack = 4 + self.reach / 4;
         let best_path = |(&query, nearest): (&usize, Vec<usize>)| {
-            let query = self.window(self.centres[query], REACH);
-            let stretches = nearest.iter().map(|&window| self.window(self.centres[window], REACH + SLACK));
+            let query = self.window(self.centres[query], self.reach);
+            let stretches =
+                nearest.iter().map(|&window| self.window(self.centres[window], self.reach + slack));
             let overlaps = |stretch: &[usize]| {
                 stretch[0] <= query[query.len() - 1] && query[0] <= stretch[stretch.len() - 1]
             };
@@ -127,21 +136,21 @@ impl Timeline {
                 query.iter().zip(best.positions).map(|(&a, at)| [a, stretch[at]]).collect();
             path.dedup_by_key(|pair| pair[0]);
             path.retain(|pair| pair.iter().all(|&frame| self.audible[frame]));
-            path.into_iter().map(|pair| pair.map(|frame| frame as u32)).collect()
+            // Consecutive edges say nearly the same.
+            path.into_iter().step_by(2).map(|pair| pair.map(|frame| frame as u32)).collect()
         };
         Ok(queries.par_iter().zip(nearest).map(best_path).collect::<Vec<_>>().concat())
     }
 
     /// A short unit vector for each window: smoothed frames side by side, on their main axes.
     fn summaries(&self, values: &[f32], width: usize) -> Option<Array2<f32>> {
-        let slots = 2 * REACH as usize / SUMMARY_STEP + 1;
+        let (slots, step) = (SUMMARY_SLOTS, 2 * self.reach as usize / (SUMMARY_SLOTS - 1));
         let stacked = |centres: &[usize]| {
             let mut stacked = Array2::zeros((centres.len(), slots * width));
             let rows = stacked.as_slice_mut().expect("just made").chunks_exact_mut(slots * width);
             for (row, &centre) in rows.zip(centres) {
-                let window = self.window(centre, REACH + 2);
-                for (slot, frames) in row.chunks_exact_mut(width).zip(window.windows(5).step_by(SUMMARY_STEP))
-                {
+                let window = self.window(centre, self.reach + 2);
+                for (slot, frames) in row.chunks_exact_mut(width).zip(window.windows(5).step_by(step)) {
                     for frame in frames {
                         slot.iter_mut().zip(&values[frame * width..]).for_each(|(sum, value)| *sum += value);
                     }
