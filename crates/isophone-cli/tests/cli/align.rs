@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use isophone_io::audio::wav_bytes;
+use isophone_io::audio::{AudioSource, read_all, wav_bytes};
 use isophone_io::labels::{self, Annotation, Interval, Tier, textgrid_text};
 
 use crate::support::{Sandbox, real_speech, vowels};
@@ -182,4 +182,37 @@ fn english_as_typed_is_aligned_and_other_words_are_not() {
     assert_eq!(sandbox.texts("out/unknown_words.csv", "word"), ["zeerow"]);
     let other = align("Please shut the kitchen door");
     assert!(other.status == 2 && other.stderr.contains("does not seem to be this text"), "{other:?}");
+}
+#[test]
+fn a_long_recording_aligns_as_its_sentences_do_despite_untranscribed_speech() {
+    let Some(data) = real_speech() else { return };
+    let sandbox = Sandbox::new();
+    sandbox.succeeds("align $DATA/natives/118 -o parts");
+    let mut files: Vec<_> =
+        data.join("natives/118").read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    files.retain(|file| file.extension().is_some_and(|extension| extension == "ogg"));
+    files.sort();
+    let (mut samples, mut expected) = (Vec::new(), Vec::new());
+    for (index, file) in files.iter().enumerate() {
+        let offset = samples.len() as f64 / 16e3;
+        let words =
+            tier(&sandbox, &format!("parts/{}.TextGrid", file.file_stem().unwrap().display()), "words");
+        expected.extend(
+            words
+                .into_iter()
+                .filter(|_| index != 3)
+                .map(|word| Interval::new(offset + word.start, 0.0, word.label)),
+        );
+        samples.extend(read_all(&AudioSource::new(file)).unwrap().0);
+    }
+    sandbox.write("long/a.wav", wav_bytes(&samples, 16_000));
+    sandbox.write("long/a.txt", labels_of(&expected));
+    sandbox.succeeds("align long -o whole");
+    let found = tier(&sandbox, "whole/a.TextGrid", "words");
+    let close = found
+        .iter()
+        .zip(&expected)
+        .filter(|(found, expected)| (found.start - expected.start).abs() <= 0.05)
+        .count();
+    assert!(close as f64 > 0.97 * expected.len() as f64, "{close} of {}", expected.len());
 }

@@ -3,7 +3,7 @@
 use isophone_io::audio::wav_bytes;
 
 use crate::align::{say, sentence, with_toy_model};
-use crate::support::Sandbox;
+use crate::support::{Sandbox, real_speech};
 
 #[test]
 fn a_reference_gives_a_structure_score_without_a_scorer() {
@@ -70,4 +70,37 @@ fn silence_and_hiss_get_no_score() {
     assert_eq!(sandbox.texts("out/utterance_scores.csv", "status"), ["no_speech"; 3]);
     assert!(sandbox.numbers("out/utterance_scores.csv", "total").iter().all(|total| total.is_nan()));
     assert_eq!(sandbox.table("out/phone_scores.csv").rows(), 0);
+}
+#[test]
+fn english_scores_follow_the_sound() {
+    let Some(data) = real_speech() else { return };
+    let (sandbox, audio) = (Sandbox::new(), data.join("learners/0001/000010035.ogg"));
+    let assess = |text| {
+        assert_eq!(
+            sandbox.run_with(&["assess", audio.to_str().unwrap(), "--text", text, "-o", "out"]).status,
+            0
+        );
+        (
+            sandbox.texts("out/utterance_scores.csv", "status").remove(0),
+            sandbox.numbers("out/phone_scores.csv", "score"),
+        )
+    };
+    let (status, scores) = assess("zero three five{M AY1 V} one");
+    assert!(status == "ok" && scores.iter().all(|&score| score >= scores[7]), "{scores:?}");
+    assert_eq!(sandbox.texts("out/phone_scores.csv", "heard")[7], "F");
+    assert_eq!(assess("Please shut the kitchen door"), ("mismatch".into(), vec![]));
+}
+
+#[test]
+fn a_native_reader_outscores_a_learner_at_any_thread_count() {
+    let Some(_) = real_speech() else { return };
+    let sandbox = Sandbox::new();
+    for threads in [1, 3] {
+        sandbox.succeeds(&format!("assess $DATA/natives/118 $DATA/learners/0001 --speaker-from folder --threads {threads} -o out{threads}"));
+    }
+    assert_eq!(sandbox.read("out1/report.html"), sandbox.read("out3/report.html"));
+    for column in ["total", "structure_score"] {
+        let scores = sandbox.numbers("out1/speaker_scores.csv", column);
+        assert!(scores[0] < scores[1], "{column}: {scores:?}");
+    }
 }

@@ -9,9 +9,9 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
-use super::graph::{AlignedWord, Class, Graph, SILENCE, Variants};
+use super::graph::{AlignedWord, Class, Graph, OTHER, SILENCE, Variants};
 use super::input::{Input, STRIDE};
-use super::listener::Listener;
+use super::listener::{Listener, WORST_SCORE};
 use super::search::{Search, best_path};
 
 /// Frames that go through the network at once.
@@ -57,8 +57,14 @@ pub struct Fit {
 impl Fit {
     /// Whether the audio is of other words.
     pub fn is_mismatch(&self) -> bool {
-        let per_frame = self.shortfall / (self.speech_frames + 10) as f64;
-        per_frame * self.shortfall > MISMATCH_THRESHOLD * self.decoy_shortfall
+        self.misfit() > 1.0
+    }
+
+    /// 1 is the most that one listener finds in a reading of the right text.
+    pub(super) fn misfit(&self) -> f64 {
+        // One short word is too little evidence to be held to the same standard.
+        let per_frame = self.shortfall / (self.speech_frames + 10).max(80) as f64;
+        per_frame * self.shortfall / self.decoy_shortfall.max(1e-9) / MISMATCH_THRESHOLD
     }
 }
 
@@ -75,23 +81,54 @@ pub(super) fn blocks(frames: usize) -> Vec<Range<usize>> {
     (0..frames).step_by(BLOCK).map(|start| start..frames.min(start + BLOCK)).collect()
 }
 
-impl Listener {
-    /// Aligns a recording of any length. The scores of only a few blocks are held at a time.
-    pub fn align(&self, mel: ArrayView2<f32>, words: &[Variants]) -> Result<Alignment, AlignmentError> {
-        let input = Input::new(mel);
-        let mut alignment =
-            align(&input, words, |frames| self.search_scores(self.log_posteriors(&input, frames)))?;
-        alignment.sharpen(mel);
-        Ok(alignment)
+/// Every frame's scores at a byte each, so that an hour takes 43 MB.
+pub(super) struct StoredScores {
+    steps: Vec<u8>,
+    classes: usize,
+}
+
+impl StoredScores {
+    const STEP: f32 = WORST_SCORE / 240.0;
+
+    pub fn at(&self, frame: usize, class: Class) -> f32 {
+        f32::from(self.steps[frame * self.classes + usize::from(class)]) * Self::STEP
+    }
+
+    pub fn get(&self, frames: Range<usize>) -> Array2<f32> {
+        let steps = &self.steps[frames.start * self.classes..frames.end * self.classes];
+        let scores = steps.iter().map(|&steps| f32::from(steps) * Self::STEP).collect();
+        Array2::from_shape_vec((frames.len(), self.classes), scores).expect("whole rows")
     }
 }
 
-/// `scores` gives the search's scores for a block of frames.
+/// The first pass over a recording of any length, by the mean of the listeners' scores.
 pub(super) fn align(
+    listeners: &[Listener],
+    mel: ArrayView2<f32>,
+    words: &[Variants],
+) -> Result<(Alignment, StoredScores), AlignmentError> {
+    let input = Input::new(mel);
+    align_scores(&input, words, |frames| {
+        mean(
+            listeners
+                .iter()
+                .map(|listener| listener.search_scores(listener.log_posteriors(&input, frames.clone()))),
+        )
+    })
+}
+
+/// There is at least one.
+pub(super) fn mean(mut scores: impl ExactSizeIterator<Item = Array2<f32>>) -> Array2<f32> {
+    let (count, first) = (scores.len() as f32, scores.next().expect("a model has a listener"));
+    scores.fold(first, |sum, other| sum + other) * count.recip()
+}
+
+/// `scores` gives the search's scores for a block of frames.
+pub(super) fn align_scores(
     input: &Input,
     words: &[Variants],
     scores: impl Fn(Range<usize>) -> Array2<f32> + Sync,
-) -> Result<Alignment, AlignmentError> {
+) -> Result<(Alignment, StoredScores), AlignmentError> {
     if input.is_steady() {
         return Err(AlignmentError::NoSpeech);
     }
@@ -99,35 +136,35 @@ pub(super) fn align(
     let too_short = AlignmentError::TooShort { frames: input.len(), needed: graph.fewest_frames() };
     let mut search = Search::new(&graph, input.len()).ok_or(too_short)?;
     let blocks = blocks(input.len());
-    let spacing = blocks.len().div_ceil(CHECKED_BLOCKS);
-    let (mut checked, mut speech, mut blocks_with_speech) = (Vec::new(), 0, 0);
-    let score_group = |group: &[Range<usize>]| -> Vec<_> {
-        group.par_iter().map(|frames| (frames.clone(), scores(frames.clone()))).collect()
-    };
+    let (mut stored, mut speech) = (StoredScores { steps: Vec::new(), classes: 0 }, Vec::new());
+    let score_group = |group: &[Range<usize>]| -> Vec<_> { group.par_iter().cloned().map(&scores).collect() };
+    // The network runs a group of blocks ahead of the search.
     let mut groups = blocks.chunks(16);
     let mut scored = groups.next().map(score_group);
     while let Some(group) = scored {
         let search_group = || {
-            for (frames, block) in group {
+            for block in group {
                 search.advance(block.view());
-                let speech_here = speech_frames(&block);
-                speech += speech_here;
-                if speech_here > 0 && blocks_with_speech % spacing == 0 {
-                    checked.push((frames, block));
-                }
-                blocks_with_speech += usize::from(speech_here > 0);
+                speech.push(speech_frames(&block));
+                stored.classes = block.ncols();
+                stored.steps.reserve_exact(input.len() * stored.classes - stored.steps.len());
+                let values = block.as_slice().expect("scores are contiguous");
+                stored
+                    .steps
+                    .extend(values.iter().map(|score| (score * StoredScores::STEP.recip() + 0.5) as u8));
             }
         };
         scored = rayon::join(search_group, || groups.next().map(score_group)).1;
     }
-    if speech < LEAST_SPEECH_FRAMES {
+    if speech.iter().sum::<usize>() < LEAST_SPEECH_FRAMES {
         return Err(AlignmentError::NoSpeech);
     }
     let mut alignment = Alignment::along(&graph, &search.finish());
-    for (frames, block) in checked {
-        alignment.fit += measure_fit(&alignment, words, frames, &block);
+    let spoken: Vec<_> = blocks.into_iter().zip(speech).filter(|(_, speech)| *speech > 0).collect();
+    for (frames, _) in spoken.iter().step_by(spoken.len().div_ceil(CHECKED_BLOCKS)) {
+        alignment.fit += measure_fit(&alignment, words, frames.clone(), &stored.get(frames.clone()));
     }
-    Ok(alignment)
+    Ok((alignment, stored))
 }
 
 fn speech_frames(scores: &Array2<f32>) -> usize {
@@ -136,7 +173,8 @@ fn speech_frames(scores: &Array2<f32>) -> usize {
 
 fn measure_fit(alignment: &Alignment, words: &[Variants], frames: Range<usize>, scores: &Array2<f32>) -> Fit {
     let shortfall_of = |classes: &[Class]| -> f64 {
-        classes.iter().enumerate().map(|(frame, &class)| -f64::from(scores[[frame, class.into()]])).sum()
+        let known = classes.iter().enumerate().filter(|(_, class)| **class != OTHER);
+        known.map(|(frame, &class)| -f64::from(scores[[frame, class.into()]])).sum()
     };
     let mut text: Vec<Variants> = (alignment.words.iter().zip(words))
         .filter(|(word, _)| frames.contains(&(word.frames().start + word.frames().len() / 2)))

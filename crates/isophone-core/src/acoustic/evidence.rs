@@ -10,6 +10,7 @@ use ndarray::{Array2, ArrayView2, s};
 use super::alignment::Alignment;
 use super::graph::{Class, OTHER, Phone, SILENCE, STATES_PER_PHONE, Variants, classes_of, phone_of};
 use super::network::{largest, position_of_largest};
+use super::search::{IMPOSSIBLE, prefix_scores};
 use crate::simd;
 
 pub(super) const MEASURES: usize = 13;
@@ -24,7 +25,6 @@ pub(super) const SUBSTITUTION: usize = 4;
 const CONTEXT_FRAMES: usize = 20;
 /// Among forty rivals one often wins narrowly by chance.
 const BENEFIT_OF_THE_DOUBT: f32 = 4.0;
-const IMPOSSIBLE: f32 = -1e9;
 
 #[derive(Clone, Debug)]
 pub(super) struct PhoneEvidence {
@@ -148,11 +148,13 @@ struct Rivals {
 
 impl Rivals {
     fn new(scores: ArrayView2<f32>, classes: &[Class], frames: &Range<usize>) -> Self {
-        let before = neighbour(classes[..frames.start].iter().rev());
-        let after = neighbour(classes[frames.end..].iter());
+        let mut before = neighbour(classes[..frames.start].iter().rev());
+        let mut after = neighbour(classes[frames.end..].iter());
         let span = frames.start - before.len()..frames.end + after.len();
-        let entering = neighbour_scores(scores, span.clone(), before);
-        let mut leaving = neighbour_scores(scores, span.clone().rev(), after);
+        before.dedup();
+        after.dedup();
+        let entering = prefix_scores(scores, span.clone(), &before);
+        let mut leaving = prefix_scores(scores, span.clone().rev(), &after);
         leaving.reverse();
         let deletion =
             entering.iter().zip(&leaving).map(|(left, right)| left + right).fold(IMPOSSIBLE, f32::max);
@@ -183,27 +185,6 @@ fn neighbour<'a>(outward: impl Iterator<Item = &'a Class>) -> Vec<Class> {
     let mut classes: Vec<Class> = outward.take_while(|&class| Some(phone_of(class)) == phone).collect();
     classes.reverse();
     classes
-}
-
-/// The best score of a neighbour that takes the first 0, 1, 2… of `frames`.
-fn neighbour_scores(
-    scores: ArrayView2<f32>,
-    frames: impl Iterator<Item = usize>,
-    mut classes: Vec<Class>,
-) -> Vec<f32> {
-    classes.dedup();
-    // The first entry stands for the time before the neighbour begins.
-    let mut states = vec![IMPOSSIBLE; classes.len() + 1];
-    states[0] = 0.0;
-    let mut ends = vec![states[classes.len()]];
-    for frame in frames {
-        for (index, &class) in classes.iter().enumerate().rev() {
-            states[index + 1] = states[index + 1].max(states[index]) + scores[[frame, class.into()]];
-        }
-        states[0] = IMPOSSIBLE;
-        ends.push(states[classes.len()]);
-    }
-    ends
 }
 
 #[cfg(test)]

@@ -15,7 +15,7 @@ const PRIOR_WEIGHT: f32 = 0.5;
 /// No frame costs more than this, so that one odd sound cannot drag a path far.
 pub(super) const WORST_SCORE: f32 = -12.0;
 /// What a frame of speech costs inside a pause: a repeated word or a cough must have somewhere to go.
-const STRAY_SPEECH: f32 = -4.5;
+pub(super) const STRAY_SPEECH: f32 = -4.5;
 /// What a frame costs inside a word whose sounds are unknown.
 const UNKNOWN_SOUND: f32 = -2.0;
 

@@ -23,6 +23,7 @@ mod regression;
 mod scorer;
 mod search;
 mod spelling;
+mod stray;
 mod training;
 
 pub use alignment::{Alignment, AlignmentError, Fit};

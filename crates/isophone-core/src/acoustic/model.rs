@@ -10,7 +10,7 @@ use std::ops::Range;
 use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
 
-use super::alignment::{Alignment, AlignmentError, align};
+use super::alignment::{Alignment, AlignmentError, align, align_scores, mean};
 use super::cases::{Heard, cases};
 use super::flat_start::{self, LONGEST_STARTING_FRAMES};
 use super::graph::{Phone, Variants, class_count};
@@ -22,12 +22,16 @@ use crate::random::generator;
 
 /// Each listener is kept from one in this many of the unrated speakers, who then show the scorer good speech.
 const UNRATED_SPACING: usize = 6;
+/// A recording as short as one word gives a listener little to go by, so all of them align it.
+const SHORT_FRAMES: usize = 150;
+/// Listeners seldom share their best class, so their mean falls further short of it than one listener does.
+const JOINT_MISFIT: f64 = 1.08;
 /// Speech that stands less than this many dB above its background cannot be judged.
 const LEAST_CLEAR_CONTRAST: f32 = 9.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct Model {
-    /// At least one. The first is the one that aligns.
+    /// At least one. The first usually aligns alone.
     pub listeners: Vec<Listener>,
     pub scorer: Option<Scorer>,
 }
@@ -164,7 +168,11 @@ impl Model {
 
     /// `mel` holds frames of [`MEL`](super::MEL). Whether the audio is this text is left to the alignment's fit.
     pub fn align(&self, mel: ArrayView2<f32>, words: &[Variants]) -> Result<Alignment, AlignmentError> {
-        self.listeners[0].align(mel, words)
+        let listeners = if mel.nrows() <= SHORT_FRAMES { &self.listeners } else { &self.listeners[..1] };
+        let (mut alignment, scores) = align(listeners, mel, words)?;
+        alignment.reclaim_stray_speech(words, &scores);
+        alignment.adapt(mel, |frames| scores.get(frames));
+        Ok(alignment)
     }
 
     /// Unlike alignment, this holds every frame's scores at once: about 15 MB a minute.
@@ -173,17 +181,15 @@ impl Model {
         let heard: Vec<Heard> =
             self.listeners.par_iter().map(|listener| Heard::new(listener, &input)).collect();
         let mean_scores = |frames: Range<usize>| {
-            let first = heard[0].scores.slice(s![frames.clone(), ..]).to_owned();
-            heard[1..].iter().fold(first, |sum, other| sum + other.scores.slice(s![frames.clone(), ..]))
-                / heard.len() as f32
+            mean(heard.iter().map(|heard| heard.scores.slice(s![frames.clone(), ..]).to_owned()))
         };
-        let mut alignment = match align(&input, words, mean_scores) {
+        let (mut alignment, scores) = match align_scores(&input, words, mean_scores) {
             Err(AlignmentError::NoSpeech) => Err(Unassessed::NoSpeech),
             Ok(_) if input.contrast < LEAST_CLEAR_CONTRAST && input.len() > 100 => Err(Unassessed::PoorAudio),
-            Ok(alignment) if !alignment.fit.is_mismatch() => Ok(alignment),
+            Ok(found) if found.0.fit.misfit() <= JOINT_MISFIT => Ok(found),
             _ => Err(Unassessed::Mismatch),
         }?;
-        alignment.sharpen(mel);
+        alignment.adapt(mel, |frames| scores.get(frames));
 
         let said: Vec<Variants> = alignment
             .words

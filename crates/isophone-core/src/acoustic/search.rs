@@ -7,8 +7,10 @@ use std::ops::Range;
 
 use ndarray::ArrayView2;
 
-use super::graph::Graph;
+use super::graph::{Class, Graph};
 
+/// A score that no path has, yet one that can be added and subtracted.
+pub const IMPOSSIBLE: f32 = -1e9;
 const UNREACHED: f32 = f32::NEG_INFINITY;
 /// How many states to either side of the best may stay in the band.
 const HALF_BAND: usize = 2000;
@@ -150,6 +152,26 @@ pub fn best_path(graph: &Graph, frames: ArrayView2<f32>) -> Option<Vec<u32>> {
     let mut search = Search::new(graph, frames.nrows())?;
     search.advance(frames);
     Some(search.finish())
+}
+
+/// The best score of passing through all of `classes` in order within the first 0, 1, 2… of `frames`.
+pub fn prefix_scores(
+    scores: ArrayView2<f32>,
+    frames: impl Iterator<Item = usize>,
+    classes: &[Class],
+) -> Vec<f32> {
+    // The first entry stands for the time before the first class begins.
+    let mut states = vec![IMPOSSIBLE; classes.len() + 1];
+    states[0] = 0.0;
+    let mut ends = vec![states[classes.len()]];
+    for frame in frames {
+        for (index, &class) in classes.iter().enumerate().rev() {
+            states[index + 1] = states[index + 1].max(states[index]) + scores[[frame, class.into()]];
+        }
+        states[0] = IMPOSSIBLE;
+        ends.push(states[classes.len()]);
+    }
+    ends
 }
 
 #[cfg(test)]

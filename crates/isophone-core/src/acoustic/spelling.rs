@@ -187,8 +187,14 @@ impl Speller {
     pub fn guess(&self, word: &str) -> Vec<u16> {
         let word: Vec<char> =
             word.chars().filter(|letter| self.letters.binary_search(letter).is_ok()).collect();
-        let outputs = self.network.forward(encode(&self.letters, [&word[..]].into_iter()).view());
-        let best = |row: ndarray::ArrayView1<f32>| self.sounds[position_of_largest(&row.to_vec())];
+        let mut outputs = self.network.forward(encode(&self.letters, [&word[..]].into_iter()).view());
+        softmax(&mut outputs, self.sounds.len());
+        let best = |row: ndarray::ArrayView1<f32>| {
+            // A vowel's chance is split among its qualities and stresses, so silence must beat them all together.
+            let chance =
+                |(&chance, sound): (&f32, &Sound)| if sound[0] == 0 && chance < 0.5 { 0.0 } else { chance };
+            self.sounds[position_of_largest(&row.iter().zip(&self.sounds).map(chance).collect::<Vec<_>>())]
+        };
         let sounds = outputs.rows().into_iter().skip(1).take(word.len()).flat_map(best);
         let mut phones: Vec<u16> = sounds.filter_map(|phone| phone.checked_sub(1)).collect();
         // Two letters that each claim the same phone share it.

@@ -5,6 +5,7 @@ use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
+use super::alignment::align;
 use super::conditions::Conditions;
 use super::graph::{Class, OTHER, SILENCE, Variants, phone_of};
 use super::input::{BANDS, Input, STEP_WIDTH, STRIDE, push_steps};
@@ -256,7 +257,9 @@ pub fn train_listener(
 fn realign(examples: &mut Vec<Example>, listener: &Listener) {
     let realign_one = |example: &Example<'_>| {
         let utterance = example.utterance;
-        let alignment = listener.align(utterance.mel.view(), &utterance.words).ok()?;
+        let (mut alignment, _) =
+            align(std::slice::from_ref(listener), utterance.mel.view(), &utterance.words).ok()?;
+        alignment.sharpen(utterance.mel.view());
         (utterance.ratings.is_some() || !alignment.fit.is_mismatch())
             .then(|| targets(utterance, &alignment.classes))
     };

@@ -51,7 +51,12 @@ impl Dictionary {
         let mut rows: Vec<(usize, Vec<String>)> =
             lines.iter().map(|&(number, line)| (number, fields(line, separator))).collect();
         if let Some(header) = rows.iter().take(10).position(|(_, fields)| is_header(fields)) {
+            // As in unknown_words.csv, which users correct and give back.
+            let has_counts = rows[header].1[1].eq_ignore_ascii_case("count");
             rows.drain(..=header);
+            rows.iter_mut()
+                .filter(|(_, fields)| has_counts && fields.len() > 1)
+                .for_each(|(_, fields)| drop(fields.remove(1)));
         }
         // In SAMPA a bare digit is a phone, so "1" is a probability only in a file that has them.
         let has_probabilities =
@@ -192,6 +197,7 @@ mod tests {
             "read\t1\t0.1\t1.0\t1.0\tR IY1 D\nread\t0.5\t0.1\t1.0\t1.0\tR EH1 D\nit's\t0.99\tIH1 T S",
             "My words;;\n;;\nWord;Probability;Pronunciation\nread;1;R IY1 D\nread;0,5;R EH1 D\nit's;1;IH1 T S",
             "word,phones\n\"read\",\"R IY1 D\"\nread,R,EH1,D\n,\nit's, IH1 T S,,",
+            "word,count,pronunciation\nread,12,R IY1 D\nread,1,R EH1 D\nit's,1,IH1 T S",
             "read [read] R IY1 D\nread\t/R EH1 D/\n\"it's\"\t\"IH1 T S\"",
         ] {
             assert_eq!(Dictionary::parse(saved).unwrap(), clean, "{saved}");

@@ -42,7 +42,8 @@ function structureView({ structure_score: score, contrasts, trees }) {
     ? "There is too little speech to draw the sound system; about five sentences are needed."
     : "Give --reference a corpus of model speakers to compare the sound system with.")];
   const contrastView = ({ phones, share }) =>
-    element("li", {}, `${phones.map(describe).join(" and ")} are ${Math.round(100 * share)}% as far apart as in the reference.`);
+    element("li", {}, `${phones.map(describe).join(" and ")} ` +
+      (share < 0.2 ? "could hardly be told apart." : "are much closer than in the reference."));
   return [
     element("p", {}, `Structure ${fixed(score, 2)}. Sounds that join early in a tree are said alike.`),
     element("ul", {}, contrasts.map(contrastView)),

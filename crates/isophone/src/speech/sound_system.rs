@@ -1,4 +1,6 @@
 //! A learner's phone structure beside that of model speakers (Minematsu's figure 3).
+//!
+//! The cepstra come from the acoustic model's own mel frames, which are all that `train` keeps.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -19,7 +21,7 @@ const CEPSTRA: usize = 12;
 const FEWEST_TOKENS: usize = 60;
 /// Tokens that a phone needs to be drawn in a tree, and to be named in a weak contrast.
 const TOKENS_TO_DRAW: usize = 3;
-const TOKENS_TO_NAME: usize = 6;
+const TOKENS_TO_NAME: usize = 10;
 const MOST_CONTRASTS: usize = 3;
 
 /// A structure in each band that a speaker, or a group, has.
