@@ -43,8 +43,8 @@ def librosa_mfcc(signals: list[np.ndarray]) -> list[np.ndarray]:
     return [librosa.feature.mfcc(y=signal, sr=16_000, **settings) for signal in signals]
 
 
-def import_seconds() -> float:
-    script = "import time; start = time.perf_counter(); import isophone; print(time.perf_counter() - start)"
+def import_seconds(statement: str) -> float:
+    script = f"import time; start = time.perf_counter(); {statement}; print(time.perf_counter() - start)"
     return min(float(subprocess.check_output([sys.executable, "-c", script])) for _ in range(5))
 
 
@@ -85,7 +85,8 @@ def rows(data: Path) -> Iterator[harness.Row]:
         lambda: embedding.fit(points),
         repeats=1,
     )
-    yield harness.Row("Python: `import isophone`", import_seconds())
+    for statement in ("import isophone", "from isophone import analyze"):
+        yield harness.Row(f"Python: `{statement}`", import_seconds(statement))
 
 
 if __name__ == "__main__":

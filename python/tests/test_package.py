@@ -81,6 +81,11 @@ def test_the_native_stub_has_the_native_signatures():
     assert typed == built
 
 
-def test_importing_loads_no_heavy_library():
-    script = "import sys, isophone; print({'pandas', 'sklearn', 'scipy', 'distributed'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", script], text=True).strip() == "set()"
+def test_heavy_libraries_load_only_when_needed():
+    loaded = "print({'numpy', 'pandas', 'sklearn', 'scipy', 'distributed'} & set(sys.modules))"
+    script = f"import sys, isophone.__main__; {loaded}; isophone.analyze; {loaded}"
+    assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == [
+        "set()",
+        "{'numpy'}",
+    ]
+    assert all(hasattr(isophone, name) for name in isophone.__all__)
