@@ -227,7 +227,9 @@ fn name_sources(sources: &mut [Source]) {
         let ends = (1..=parts.len()).map(|count| parts[parts.len() - count..].iter().collect::<PathBuf>());
         let is_unique =
             |end: &PathBuf| folders.iter().all(|other| *other == source.folder || !other.ends_with(end));
-        source.name = slashed(&ends.clone().find(is_unique).or(ends.last()).unwrap_or_else(|| "root".into()));
+        source.name = slashed(
+            &ends.clone().find(is_unique).or(ends.clone().next_back()).unwrap_or_else(|| "root".into()),
+        );
     }
 }
 
