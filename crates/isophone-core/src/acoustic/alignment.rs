@@ -57,14 +57,9 @@ pub struct Fit {
 impl Fit {
     /// Whether the audio is of other words.
     pub fn is_mismatch(&self) -> bool {
-        self.misfit() > 1.0
-    }
-
-    /// 1 is the most that one listener finds in a reading of the right text.
-    pub(super) fn misfit(&self) -> f64 {
         // One short word is too little evidence to be held to the same standard.
         let per_frame = self.shortfall / (self.speech_frames + 10).max(80) as f64;
-        per_frame * self.shortfall / self.decoy_shortfall.max(1e-9) / MISMATCH_THRESHOLD
+        per_frame * self.shortfall > MISMATCH_THRESHOLD * self.decoy_shortfall
     }
 }
 

@@ -24,8 +24,6 @@ use crate::random::generator;
 const UNRATED_SPACING: usize = 6;
 /// A recording as short as one word gives a listener little to go by, so all of them align it.
 const SHORT_FRAMES: usize = 150;
-/// Listeners seldom share their best class, so their mean falls further short of it than one listener does.
-const JOINT_MISFIT: f64 = 1.08;
 /// Speech that stands less than this many dB above its background cannot be judged.
 const LEAST_CLEAR_CONTRAST: f32 = 9.0;
 
@@ -186,7 +184,7 @@ impl Model {
         let (mut alignment, scores) = match align_scores(&input, words, mean_scores) {
             Err(AlignmentError::NoSpeech) => Err(Unassessed::NoSpeech),
             Ok(_) if input.contrast < LEAST_CLEAR_CONTRAST && input.len() > 100 => Err(Unassessed::PoorAudio),
-            Ok(found) if found.0.fit.misfit() <= JOINT_MISFIT => Ok(found),
+            Ok(found) if !found.0.fit.is_mismatch() => Ok(found),
             _ => Err(Unassessed::Mismatch),
         }?;
         alignment.adapt(mel, |frames| scores.get(frames));
