@@ -98,6 +98,18 @@ fn our_own_tokens_read_back_to_the_same_measures() {
 }
 
 #[test]
+fn a_column_that_describes_speakers_reaches_the_summary() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "rows.csv",
+        "speaker,town,phone,take,F1,F2\na,York,i,1,300,2300\na,York,u,2,320,850\nb,Hull,i,1,310,2200\n",
+    );
+    sandbox.succeeds("analyze rows.csv -o out");
+    assert_eq!(sandbox.table("out/speaker_summary.csv").headers()[7..], ["town"]);
+    assert_eq!(sandbox.texts("out/speaker_summary.csv", "town"), ["York", "Hull"]);
+}
+
+#[test]
 fn a_word_list_has_distances_but_no_tests() {
     let sandbox = Sandbox::new();
     sandbox.write("list.csv", "speaker,phone,F1,F2\na,i,300,2300\na,a,750,1200\na,u,320,850\na,e,450,2000\n");

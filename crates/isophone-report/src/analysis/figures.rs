@@ -1,5 +1,7 @@
 //! The figures of an analysis.
 
+use std::collections::BTreeMap;
+
 use isophone_core::structure::{Contrast, Edge, Map, Structure, Tree, pairs};
 use ndarray::{Array2, ArrayView2};
 
@@ -30,7 +32,8 @@ impl Overview {
             .iter()
             .take(drawn)
             .map(|pair| (format!("contrast-{}", pair.phones.join("-")), self.contrast(pair)));
-        speakers.chain(contrasts).collect()
+        // Labels with hyphens can give two pairs one name.
+        speakers.chain(contrasts).collect::<BTreeMap<_, _>>().into_iter().collect()
     }
 
     /// One speaker's `tree`, `matrix`, `map` and closest `contrasts`. There are none without distances.

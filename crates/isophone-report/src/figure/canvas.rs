@@ -5,6 +5,9 @@ use std::fmt::{self, Display, Write};
 use super::colour::{INK, MUTED, category};
 use crate::page::escape;
 
+/// A label beyond this many letters is cut short, so that it cannot crowd out the figure.
+const LONGEST_TEXT: usize = 120;
+
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Anchor {
     Start,
@@ -44,7 +47,7 @@ impl<'a> Text<'a> {
 
     /// About how wide `text` is, in pixels.
     pub fn width(&self, text: &str) -> f64 {
-        0.62 * self.size * text.chars().count() as f64
+        0.62 * self.size * text.chars().take(LONGEST_TEXT).count() as f64
     }
 
     /// About how wide the longest of `labels` is, in pixels.
@@ -177,7 +180,12 @@ impl Figure {
         if style.colour != INK {
             self.push(format_args!(" fill='{}'", style.colour));
         }
-        self.push(format_args!(">{}</text>", escape(text)));
+        let shown = text.char_indices().nth(LONGEST_TEXT).map_or(text, |(end, _)| &text[..end]);
+        self.push(format_args!(
+            ">{}{}</text>",
+            escape(shown),
+            if shown.len() < text.len() { "…" } else { "" }
+        ));
     }
 
     /// Draws shapes that show `name` when pointed at, and that a page can find by `data-item`.

@@ -12,6 +12,7 @@ mod outside;
 mod publish;
 mod recode;
 mod settings;
+mod sheet;
 mod speaker;
 mod tables;
 

@@ -10,6 +10,7 @@ use crate::Result;
 use crate::stress::split_stress;
 
 const COLUMNS: [&str; 7] = ["phone", "previous", "next", "word", "stress", "same_word", "to"];
+const NOTE_COLUMNS: [&str; 6] = ["note", "notes", "comment", "comments", "remark", "remarks"];
 /// Stands for a pause, or under `same_word` for the edge of the word.
 const EDGE: &str = "#";
 
@@ -77,12 +78,15 @@ pub(super) fn read(path: &Path) -> Result<Vec<Rule>> {
     sheet.require("to", "a recode table needs it for the new label, or 'drop', as in the lines 'phone,next,to' and 'IH,N M,IH_N'")?;
     // A misspelt column would otherwise make its rules fit everything.
     let known = |header: &&String| {
-        header.is_empty() || COLUMNS.iter().chain(&["note"]).any(|name| header.eq_ignore_ascii_case(name))
+        header.is_empty() || COLUMNS.iter().chain(&NOTE_COLUMNS).any(|name| header.eq_ignore_ascii_case(name))
     };
     if let Some(header) = sheet.headers().iter().find(|header| !known(header)) {
         return Err(sheet
             .error(format!("has a column '{header}', but rules can use only {} and note", COLUMNS.join(", ")))
             .into());
+    }
+    if sheet.rows() == 0 {
+        return Err(sheet.error("has a header but no rules").into());
     }
     (0..sheet.rows()).map(|row| rule(&sheet, row)).collect()
 }
