@@ -6,7 +6,7 @@ use std::ops::Range;
 use isophone_core::features::{FRAME_RATE, FrontEnd, Moments, Output};
 use isophone_io::audio::{self, AudioSource};
 use isophone_io::corpus::PhoneLabels;
-use isophone_io::labels::{Interval, is_silence};
+use isophone_io::labels::{Interval, is_pause, is_silence};
 use isophone_report::figure::Figure;
 use isophone_report::recording::{Excerpt, Features, Label};
 use ndarray::{Array1, Array2, ArrayView2, s};
@@ -40,13 +40,16 @@ impl Clip {
         let (start, end) = (frames.start as f64 / FRAME_RATE, frames.end as f64 / FRAME_RATE);
         let (samples, _) = audio::read_all(&part_of(source, start, end))?;
         let fourier = FrontEnd::new(&[Output::Fourier]).frames(&samples).features.remove(0);
-        let tier = |intervals: &Vec<Interval>| {
+        let tier = |intervals: &[Interval], is_blank: fn(&str) -> bool| {
             let shown = intervals
                 .iter()
-                .filter(|item| item.end > start && item.start < end && !is_silence(&item.label));
+                .filter(|item| item.end > start && item.start < end && !is_blank(&item.label));
             shown.map(|item| Label { start: item.start, end: item.end, text: item.label.clone() }).collect()
         };
-        let tiers = labels.iter().flat_map(|labels| [&labels.words, &labels.phones]).map(tier).collect();
+        let tiers = labels
+            .iter()
+            .flat_map(|labels| [tier(&labels.words, is_pause), tier(&labels.phones, is_silence)])
+            .collect();
         Ok(Self { frames, samples, fourier, tiers })
     }
 

@@ -20,8 +20,8 @@ pub fn escape(text: &str) -> String {
 /// A value for the page's script to fetch with `readData(id)`. The browser parses it only then.
 pub fn data(id: &str, value: &impl Serialize) -> String {
     let json = serde_json::to_string(value).expect("page data has only string keys");
-    // These are the two sequences that can end a script element early or hide its end.
-    let json = json.replace("</", "<\\/").replace("<!", "\\u003c!");
+    // Without this sign, no text can end the script element early or hide its end.
+    let json = json.replace('<', "\\u003c");
     format!("<script type='application/json' id='{}'>{json}</script>\n", escape(id))
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 
 use isophone_io::corpus::PhoneLabels;
-use isophone_io::labels::is_silence;
+use isophone_io::labels::{is_pause, is_silence};
 use serde::{Deserialize, Serialize};
 
 use super::recode::{self, Rule};
@@ -36,7 +36,7 @@ impl<'a> Context<'a> {
         let phones: Vec<_> = labels.phones.iter().filter(|phone| !is_silence(&phone.label)).collect();
         let word_at = |time: f64| {
             let index = labels.words.partition_point(|word| word.start <= time).checked_sub(1)?;
-            (time < labels.words[index].end && !is_silence(&labels.words[index].label)).then_some(index)
+            (time < labels.words[index].end && !is_pause(&labels.words[index].label)).then_some(index)
         };
         let words: Vec<Option<usize>> =
             phones.iter().map(|phone| word_at((phone.start + phone.end) / 2.0)).collect();
