@@ -27,7 +27,9 @@ Interval = tuple[float, float, str]
 def arguments(description: str | None = None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder of corpora")
-    parser.add_argument("--only", default="", help="a regular expression for the rows of the job matrix to time")
+    parser.add_argument(
+        "--only", default="", help="a regular expression for the rows of the job matrix to time"
+    )
     return parser.parse_args()
 
 
@@ -47,7 +49,9 @@ def speakers_of(corpus: Path) -> list[str]:
 
 def run(command: str, *arguments: str | Path, output: Path) -> Path:
     """Runs a job into `output`. Files that fail are part of what is measured."""
-    done = subprocess.run([ISOPHONE, command, *arguments, "-q", "-o", output], capture_output=True, text=True)
+    done = subprocess.run(
+        [ISOPHONE, command, *arguments, "-q", "-o", output], capture_output=True, text=True, check=False
+    )
     if done.returncode not in (0, 1):
         raise RuntimeError(done.stderr)
     return output
@@ -72,7 +76,9 @@ def measure(*command: str | Path, repeats: int = 1, env: dict[str, str] | None =
         start = time.perf_counter()
         # Through GNU time, since a child of this process would start with its peak memory.
         timed = ["time", "--format", "%U %S %M", *command]
-        done = subprocess.run(timed, capture_output=True, text=True, env=os.environ | (env or {}))
+        done = subprocess.run(
+            timed, capture_output=True, text=True, check=False, env=os.environ | (env or {})
+        )
         seconds = time.perf_counter() - start
         if done.returncode not in (0, 1):
             raise RuntimeError(done.stderr)

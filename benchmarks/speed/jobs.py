@@ -35,7 +35,9 @@ class Job:
     def cost(self, folder: Path, threads: int, repeats: int) -> harness.Cost:
         flags = [word for name, value in self.options.items() for word in (f"--{name}", value)]
         command = [harness.ISOPHONE, self.command, folder, *flags, "--threads", str(threads), "-q", "-o"]
-        return min((harness.measure(*command, fresh_output()) for _ in range(repeats)), key=lambda cost: cost.seconds)
+        return min(
+            (harness.measure(*command, fresh_output()) for _ in range(repeats)), key=lambda cost: cost.seconds
+        )
 
 
 def fresh_output() -> Path:
@@ -69,7 +71,9 @@ def rows(data: Path) -> Iterator[harness.Row]:
             folder, repeats = make(), 3 if "sentence" in name or name == "learners, WAV" else 1
             one, two = (job.cost(folder, threads, repeats) for threads in (1, 2))
             peers = {
-                peer: min(printed_seconds("-m", "benchmarks.peers", task, folder, OUTPUT) for _ in range(repeats))
+                peer: min(
+                    printed_seconds("-m", "benchmarks.peers", task, folder, OUTPUT) for _ in range(repeats)
+                )
                 for peer, task in job.peers.items()
                 if peer != "librosa" or name.startswith("learners")
             }
@@ -80,11 +84,15 @@ def rows(data: Path) -> Iterator[harness.Row]:
                     seconds = harness.measure(*whole, repeats=repeats, env=harness.ONE_THREAD).seconds
                 yield harness.Row(work, one.seconds, peer, seconds, two.megabytes, two.seconds)
             output = str(OUTPUT) if job.command == "spectrogram" else None
-            call = PYTHON_CALL.format(command=job.command, inputs=str(folder), output=output, options=job.options)
+            call = PYTHON_CALL.format(
+                command=job.command, inputs=str(folder), output=output, options=job.options
+            )
             seconds = min(printed_seconds("-c", call) for _ in range(repeats))
             yield harness.Row(f"{work}, from Python", seconds, *next(iter(peers.items()), ("", None)))
     if re.search(only, "demo"):
-        one, two = (harness.measure(harness.ISOPHONE, "demo", "--threads", n, "-o", fresh_output()) for n in "12")
+        one, two = (
+            harness.measure(harness.ISOPHONE, "demo", "--threads", n, "-o", fresh_output()) for n in "12"
+        )
         yield harness.Row("demo", one.seconds, megabytes=two.megabytes, two_core_seconds=two.seconds)
 
 

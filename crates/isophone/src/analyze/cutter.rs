@@ -8,10 +8,10 @@ use ndarray::{Array2, ArrayView2, Axis, CowArray, concatenate, s};
 use super::gather::{Gathered, Row};
 use crate::excerpt::frames_within;
 
-pub(crate) const USUAL_DIMENSIONS: usize = 12;
+pub(super) const USUAL_DIMENSIONS: usize = 12;
 
 /// The cepstra that structures are built on. c0 is left out, since loudness is not the phone's.
-pub(crate) fn cepstra(band: Band, count: usize) -> Output {
+pub(super) fn cepstra(band: Band, count: usize) -> Output {
     let bands = match band {
         Band::Wide => MelBands::new(24, 60.0, 7600.0),
         Band::Telephone => MelBands::new(20, 300.0, 3400.0),
@@ -20,7 +20,7 @@ pub(crate) fn cepstra(band: Band, count: usize) -> Output {
 }
 
 /// The frames of the middle half of a token, where its neighbours matter least. There is at least one.
-pub(crate) fn middle_frames(start: f64, end: f64, frame_rate: f64) -> Range<usize> {
+pub(super) fn middle_frames(start: f64, end: f64, frame_rate: f64) -> Range<usize> {
     let margin = (end - start) / 4.0;
     // The nudge takes in a frame that is centred exactly on either limit.
     frames_or_nearest(start + margin, end - margin + 1e-5 / frame_rate, frame_rate)

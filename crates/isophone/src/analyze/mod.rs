@@ -19,7 +19,6 @@ mod tables;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
-pub(crate) use cutter::{USUAL_DIMENSIONS, cepstra, middle_frames};
 use isophone_core::structure::square;
 use isophone_io::corpus::Speaker;
 use isophone_io::table::{Table, is_table};
