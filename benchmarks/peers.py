@@ -53,7 +53,10 @@ STRUCTURE_CEPSTRA = Cepstra(24, 60, 7600, range(1, 13))
 
 
 def read_audio(path: Path) -> np.ndarray:
-    samples, rate = soundfile.read(path, dtype="float32")
+    with soundfile.SoundFile(path) as file:
+        # libsndfile's own conversion to floats takes four times as long as NumPy's.
+        is_pcm, rate = file.subtype == "PCM_16", file.samplerate
+        samples = file.read(dtype="int16") * np.float32(1 / 32768) if is_pcm else file.read(dtype="float32")
     return samples if rate == RATE else soxr.resample(samples, rate, RATE)
 
 

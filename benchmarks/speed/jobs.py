@@ -12,8 +12,11 @@ from benchmarks import harness
 from benchmarks.speed.inputs import inputs
 
 OUTPUT = harness.WORK / "output"
+# Otherwise glibc hands NumPy's temporaries back to the system, and page faults double the peers' time.
+KEEP_MEMORY = dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], "1000000000")
 PYTHON_CALL = """
 import time, isophone, pandas
+isophone.{command}
 start = time.perf_counter()
 isophone.{command}({inputs!r}, output={output!r}, threads=1, quiet=True, **{options!r})
 print(time.perf_counter() - start)
@@ -48,6 +51,7 @@ def fresh_output() -> Path:
 def printed_seconds(*arguments: str | Path) -> float:
     fresh_output()
     environment = {"PYTHONPATH": str(harness.REPOSITORY), **harness.ONE_THREAD}
+    environment |= KEEP_MEMORY if "benchmarks.peers" in arguments else {}
     return float(subprocess.check_output([sys.executable, *arguments], env=environment, text=True))
 
 

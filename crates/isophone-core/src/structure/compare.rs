@@ -1,7 +1,7 @@
 //! Structures, and the distance between two of them (Minematsu's equation 4).
 //!
 //! The paper's distance grows as speech gets scarce. The default weighs each edge by its tokens and takes
-//! out the part of the difference that sampling explains.
+//! out the part of the difference that sampling explains, and most of any difference in overall size.
 
 use std::collections::BTreeSet;
 
@@ -16,6 +16,9 @@ use crate::simd;
 const LEAST_SCARCITY: f64 = 0.1;
 /// The sampling variance of an edge, for each unit of scarcity.
 const NOISE_PER_SCARCITY: f64 = 0.32;
+/// The share left out of a difference that all edges have in common. It follows speaking style, noise and
+/// the aligner as much as accent.
+const LEVEL_DISCOUNT: f64 = 0.84;
 /// Speakers are compared in square tiles, whose edges are laid out once and stay in the cache.
 const TILE: usize = 24;
 const LANES: usize = 4;
@@ -201,7 +204,11 @@ impl Dense {
         let distance = match self.sampling {
             _ if weight == 0.0 => f64::NAN,
             Sampling::Ignored => (2.0 * LEAST_SCARCITY * gap_square).sqrt() / shared_phones as f64,
-            _ => less_noise(gap_square / weight, noise / weight).sqrt(),
+            _ => {
+                // With two phones there is no shape, and the one edge is all there is to compare.
+                let discount = LEVEL_DISCOUNT * (1.0 - 2.0 / shared_phones as f64);
+                less_noise((gap_square - discount * gap * gap / weight) / weight, noise / weight).sqrt()
+            }
         };
         // The second length is the first less the gap; summing gaps keeps near copies exact.
         let first_variance = first_square - first * first / weight;

@@ -302,7 +302,7 @@ impl<'a> Pool<'a> {
             true => terms.forms.spread_along / terms.forms.length,
             false => terms.forms.trace / size,
         };
-        let at_zero = (terms.forms.square_trace / 8.0).max(f64::MIN_POSITIVE);
+        let at_zero = (terms.forms.square_trace / 12.0).max(f64::MIN_POSITIVE);
         let variance = mean_noise / 8.0
             + at_zero / (4.0 * cautious + 2.0 * at_zero.sqrt())
             + gain * cautious / 4.0 * (2.0 * metric_noise + LOSS_VARIANCE * unlikeness * borrowed);

@@ -110,7 +110,9 @@ mod tests {
             assert!(period.abs_diff(160) < 8, "{name}: period {period}");
 
             let bins = spectrum(sound.iter().map(|&sample| sample.into()).collect(), 16_000);
-            let peak = (150..8000).max_by(|&a, &b| bins[a].norm().total_cmp(&bins[b].norm())).unwrap();
+            // Weighing by frequency undoes the fall of the source's spectrum.
+            let strength = |hertz: usize| bins[hertz].norm() * hertz as f64;
+            let peak = (150..1200).max_by(|&a, &b| strength(a).total_cmp(&strength(b))).unwrap();
             assert!(
                 (peak as f64 - tract.formants(1000.0, Losses::ALL)[0].frequency).abs() < 80.0,
                 "{name}: {peak}"

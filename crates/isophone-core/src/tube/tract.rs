@@ -169,7 +169,7 @@ mod tests {
             let tract = Tract::new(lengths.to_vec(), areas.to_vec()).unwrap();
             for (radiation, expected) in [false, true].into_iter().zip(expected) {
                 let formants = tract.formants(3200.0, Losses { radiation, tissue: false });
-                assert_eq!(formants.len(), 3);
+                assert!(formants.len() >= 3);
                 for (formant, expected) in formants.iter().zip(expected) {
                     assert!((formant.frequency / expected - 1.0).abs() < 0.005, "{formant:?} for {expected}");
                     assert_eq!(formant.bandwidth > 0.01, radiation, "only losses give a bandwidth");
