@@ -1,4 +1,4 @@
-"""The Python package beside librosa, NumPy and scikit-learn, all on one thread."""
+"""The Python package beside librosa and NumPy, all on one thread."""
 
 import subprocess
 import sys
@@ -7,14 +7,12 @@ from pathlib import Path
 
 import librosa
 import numpy as np
-from sklearn.manifold import SpectralEmbedding
 from threadpoolctl import threadpool_limits
 
 import isophone
 from benchmarks import harness, peers
 
 SECONDS = 600
-POINTS = 20_000
 
 
 def race(
@@ -74,17 +72,6 @@ def rows(data: Path) -> Iterator[harness.Row]:
             lambda gaussians=gaussians: peers.bhattacharyya(*gaussians),
         )
 
-    deltas = np.gradient(frames, axis=0)
-    points = np.hstack([frames, deltas, np.gradient(deltas, axis=0)])[:: len(frames) // POINTS]
-    points = (points - points.mean(axis=0)) / points.std(axis=0)
-    embedding = SpectralEmbedding(13, n_neighbors=10, eigen_solver="lobpcg", random_state=0)
-    yield race(
-        f"Python: `LaplacianEigenmaps`, {POINTS:,} × 39",
-        lambda n: isophone.LaplacianEigenmaps(13, n_neighbors=10, n_jobs=n).fit(points),
-        "scikit-learn, LOBPCG",
-        lambda: embedding.fit(points),
-        repeats=1,
-    )
     for statement in ("import isophone", "from isophone import analyze"):
         yield harness.Row(f"Python: `{statement}`", import_seconds(statement))
 
