@@ -10,6 +10,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TypeVar
 
 import pandas as pd
 import soundfile
@@ -21,6 +22,9 @@ WORK = Path(os.environ.get("ISOPHONE_WORK", TARGET / "benchmarks"))
 AUDIO = {".wav", ".flac", ".ogg"}
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 
+PATIENCE_SECONDS = 8
+
+T = TypeVar("T")
 Interval = tuple[float, float, str]
 
 
@@ -69,22 +73,16 @@ class Cost:
     megabytes: float
 
 
-def measure(*command: str | Path, repeats: int = 1, env: dict[str, str] | None = None) -> Cost:
-    """The cost of the quickest of some runs of a command."""
-    costs = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        # Through GNU time, since a child of this process would start with its peak memory.
-        timed = ["time", "--format", "%U %S %M", *command]
-        done = subprocess.run(
-            timed, capture_output=True, text=True, check=False, env=os.environ | (env or {})
-        )
-        seconds = time.perf_counter() - start
-        if done.returncode not in (0, 1):
-            raise RuntimeError(done.stderr)
-        user, system, kilobytes = map(float, done.stderr.split()[-3:])
-        costs.append(Cost(seconds, user + system, kilobytes / 1024))
-    return min(costs, key=lambda cost: cost.seconds)
+def measure(*command: str | Path, env: dict[str, str] | None = None) -> Cost:
+    start = time.perf_counter()
+    # Through GNU time, since a child of this process would start with its peak memory.
+    timed = ["time", "--format", "%U %S %M", *command]
+    done = subprocess.run(timed, capture_output=True, text=True, check=False, env=os.environ | (env or {}))
+    seconds = time.perf_counter() - start
+    if done.returncode not in (0, 1):
+        raise RuntimeError(done.stderr)
+    user, system, kilobytes = map(float, done.stderr.split()[-3:])
+    return Cost(seconds, user + system, kilobytes / 1024)
 
 
 def quickest(work: Callable[[], object], repeats: int = 3) -> float:
@@ -97,6 +95,24 @@ def quickest(work: Callable[[], object], repeats: int = 3) -> float:
     return min(seconds)
 
 
+def steadiest(attempt: Callable[[], T], seconds: Callable[[T], float] = float) -> T:
+    """The quickest of up to nine attempts. They stop once they add up to `PATIENCE_SECONDS`."""
+    attempts = [attempt()]
+    while len(attempts) < 9 and sum(map(seconds, attempts)) < PATIENCE_SECONDS:
+        attempts.append(attempt())
+    return min(attempts, key=seconds)
+
+
+def writing_seconds(work: Callable[[], object], output: Path) -> float:
+    """The steadiest time of a call that may write to `output`."""
+
+    def attempt() -> float:
+        shutil.rmtree(output, ignore_errors=True)
+        return quickest(work, repeats=1)
+
+    return steadiest(attempt)
+
+
 @dataclass
 class Row:
     """One timing at one thread, beside a peer's if there is one."""
@@ -107,23 +123,31 @@ class Row:
     peer_seconds: float | None = None
     megabytes: float | None = None
     two_core_seconds: float | None = None
+    # Of a job that is also called from Python: our seconds there, and the peer's without its start-up.
+    python_seconds: float | None = None
+    warm_peer_seconds: float | None = None
 
     def __str__(self) -> str:
+        def ratio(slower: float | None, faster: float | None, digits: int = 1) -> str:
+            return f"{slower / faster:.{digits}f} ×" if slower and faster else ""
+
         cells = [
             self.work,
             f"{self.seconds:.3g}",
             self.peer,
-            f"{self.peer_seconds / self.seconds:.1f} ×" if self.peer_seconds else "",
-            f"{self.seconds / self.two_core_seconds:.2f} ×" if self.two_core_seconds else "",
+            ratio(self.peer_seconds, self.seconds),
+            ratio(self.seconds, self.two_core_seconds, 2),
             f"{self.megabytes:.0f}" if self.megabytes else "",
+            f"{self.python_seconds:.3g}" if self.python_seconds else "",
+            ratio(self.warm_peer_seconds, self.python_seconds),
         ]
         return f"| {' | '.join(cells)} |"
 
 
 def main(rows: Callable[[Path], Iterable[Row]]) -> None:
     data = data_folder(sys.modules["__main__"].__doc__)
-    print("| Work | Seconds, one thread | Peer | Lead | Second core | Peak MB |")
-    print("| --- | ---: | --- | ---: | ---: | ---: |")
+    print("| Work | Seconds | Peer | Lead | Second core | Peak MB | Seconds from Python | Lead from Python |")
+    print("| --- | ---: | --- | ---: | ---: | ---: | ---: | ---: |")
     for row in rows(data):
         print(row, flush=True)
 

@@ -19,7 +19,7 @@ from benchmarks import harness
 RATE, WINDOW, HOP = 16_000, 400, 160
 TAPER = (32768 * np.hamming(WINDOW)).astype(np.float32)
 FRAMES_PER_BLOCK = 512
-PRIOR_FRAMES = 50
+PRIOR_FRAMES, PRIOR_TOKENS = 50, 10
 
 
 class Cepstra:
@@ -85,41 +85,79 @@ def bhattacharyya(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
     return of_means + np.linalg.slogdet(pooled)[1] / 2 - (own[a] + own[b]) / 4
 
 
+class Phone:
+    """The moments of one phone's frames, and of its tokens' means."""
+
+    def __init__(self, frames: np.ndarray, lengths: np.ndarray) -> None:
+        self.token_means = np.add.reduceat(frames, lengths.cumsum() - lengths) / lengths[:, None]
+        self.frames, self.tokens, self.mean = len(frames), len(lengths), frames.mean(axis=0)
+        self.concentration = lengths @ lengths / len(frames) ** 2
+        centred, centred_means = frames - self.mean, self.token_means - self.token_means.mean(axis=0)
+        self.scatter, self.token_scatter = centred.T @ centred, centred_means.T @ centred_means
+
+
+def structure(phones: list[Phone]) -> tuple[np.ndarray, np.ndarray]:
+    """The `distance` of every pair of phones, as docs/methods/structure.md defines it, and its cautious form."""
+    frames, tokens, means, concentration, scatters, token_scatters = (
+        np.array([getattr(phone, name) for phone in phones])
+        for name in ("frames", "tokens", "mean", "concentration", "scatter", "token_scatter")
+    )
+    size, freedom, (a, b) = means.shape[1], max(1, (tokens - 1).sum()), np.triu_indices(len(phones), 1)
+    pooled, token_pooled = scatters.sum(axis=0) / (frames - 1).sum(), token_scatters.sum(axis=0) / freedom
+    covariances = (scatters + PRIOR_FRAMES * pooled) / (frames - 1 + PRIOR_FRAMES)[:, None, None]
+    errors = (token_scatters + PRIOR_TOKENS * token_pooled) * (concentration / (tokens - 1 + PRIOR_TOKENS))[
+        :, None, None
+    ]
+
+    gaps, metrics = means[a] - means[b], (covariances[a] + covariances[b]) / 2
+    inverses, own = np.linalg.inv(metrics), np.linalg.slogdet(covariances)[1]
+    of_means = np.einsum("pij,pij->p", inverses, gaps[:, None] * gaps[..., None] - errors[a] - errors[b]) / 8
+    of_covariances = np.linalg.slogdet(metrics)[1] / 2 - (own[a] + own[b]) / 4
+
+    precision = np.linalg.inv(pooled)
+    coherence = min(1, (precision * token_pooled).sum() / size)
+    weights = (frames - 1) / (frames - 1 + PRIOR_FRAMES)
+    entry_noise = concentration * coherence**2 + (1 - coherence**2) / frames
+    noise = weights**2 * (1 - concentration) * entry_noise
+    own_noise, borrowed = (noise[a] + noise[b]) / 4, 1 - ((weights[a] + weights[b]) / 2) ** 2
+    of_means /= 1 + (size + 1) * (own_noise + borrowed / freedom)
+    cautious = np.maximum(0, of_means + of_covariances - size * (size + 1) * own_noise / 4)
+
+    repeated = tokens > 1
+    shape_freedom = (frames * (1 - concentration * coherence) - (1 - coherence))[repeated]
+    unlike = precision @ scatters[repeated] / shape_freedom[:, None, None] - np.eye(size)
+    trust, outside = ((1 - concentration) / entry_noise)[repeated], 1 - (tokens[repeated] - 1) / freedom
+    excess = trust @ np.einsum("pij,pji->p", unlike, unlike) / size - (size + 1) * outside.sum()
+    difference = max(0, excess / (1e-9 + trust @ outside))
+    gain = 1 + 0.75 * difference / (difference + 0.05) * borrowed * (size / 12) ** 0.25
+    return np.sqrt(gain * cautious), np.sqrt(cautious)
+
+
 def analyze(corpus: Path, output: Path) -> None:
-    """Shrunken structures, their tokens and the distances between speakers: no tests, intervals or report."""
+    """Structures, their tokens and the distances between speakers: no tests, intervals or report."""
     speakers = defaultdict(list)
     for path in harness.recordings(corpus).values():
         speakers[path.parent.name].append(path)
     contrasts, token_means = [], []
     for speaker, files in speakers.items():
-        phones = dict(sorted(tokens(files).items()))
-        frames = [np.concatenate([token for _, token in phone], dtype=float) for phone in phones.values()]
-        for (name, phone), rows in zip(phones.items(), frames, strict=True):
-            lengths = np.array([len(token) for _, token in phone])
-            sums = np.add.reduceat(rows, lengths.cumsum() - lengths)
-            token_means.append(pd.DataFrame(sums / lengths[:, None], index=[f"{speaker} {name}"] * len(sums)))
-        means, counts = (
-            np.array([rows.mean(axis=0) for rows in frames]),
-            np.array([len(rows) for rows in frames]),
-        )
-        scatters = np.array(
-            [(rows - mean).T @ (rows - mean) for rows, mean in zip(frames, means, strict=True)]
-        )
-        shrunken = (scatters + PRIOR_FRAMES * scatters.sum(axis=0) / counts.sum()) / (counts + PRIOR_FRAMES)[
-            :, None, None
-        ]
-        names, sizes = np.array(list(phones)), np.array([len(phone) for phone in phones.values()])
-        a, b = np.triu_indices(len(names), 1)
-        edges = {
-            "distance": np.sqrt(bhattacharyya(means, shrunken)),
-            "scarcity": 1 / sizes[a] + 1 / sizes[b] + 0.1,
+        phones = {
+            name: Phone(
+                np.concatenate([rows for _, rows in said], dtype=float),
+                np.array([len(rows) for _, rows in said]),
+            )
+            for name, said in sorted(tokens(files).items())
         }
+        names, sizes = np.array(list(phones)), np.array([phone.tokens for phone in phones.values()])
+        means = np.concatenate([phone.token_means for phone in phones.values()], dtype=np.float32)
+        token_means.append(pd.DataFrame(means).assign(speaker=speaker, phone=names.repeat(sizes)))
+        (distance, cautious), (a, b) = structure(list(phones.values())), np.triu_indices(len(names), 1)
+        edges = {"distance": distance, "cautious": cautious, "scarcity": 1 / sizes[a] + 1 / sizes[b] + 0.1}
         contrasts.append(
             pd.DataFrame({"speaker": speaker, "phone_a": names[a], "phone_b": names[b], **edges})
         )
     contrasts = pd.concat(contrasts)
     wide = contrasts.pivot(index="speaker", columns=["phone_a", "phone_b"])
-    edges, scarcities = wide.distance.fillna(0).to_numpy(), wide.scarcity.fillna(np.inf).to_numpy()
+    edges, scarcities = wide.cautious.fillna(0).to_numpy(), wide.scarcity.fillna(np.inf).to_numpy()
     distances = [np.empty(0)]
     for first in range(len(edges) - 1):
         weights = 1 / (scarcities[first] + scarcities[first + 1 :])
@@ -127,8 +165,8 @@ def analyze(corpus: Path, output: Path) -> None:
             np.sqrt((weights * (edges[first] - edges[first + 1 :]) ** 2).sum(axis=1) / weights.sum(axis=1))
         )
     output.mkdir(parents=True, exist_ok=True)
-    contrasts.to_csv(output / "contrasts.csv", index=False)
-    pd.concat(token_means).astype(np.float32).to_csv(output / "tokens.csv")
+    contrasts.drop(columns=["cautious", "scarcity"]).to_csv(output / "contrasts.csv", index=False)
+    pd.concat(token_means).to_csv(output / "tokens.csv", index=False)
     pd.Series(np.concatenate(distances)).to_csv(output / "speaker_distances.csv")
 
 
@@ -153,6 +191,7 @@ def job(name: str) -> Callable[[Path, Path], None]:
 
 
 if __name__ == "__main__":
-    # Prints the seconds of the work alone, so that start-up and imports count in the peer's favour.
-    work = job(sys.argv[1])
-    print(harness.quickest(lambda: work(Path(sys.argv[2]), Path(sys.argv[3])), repeats=1))
+    *once, name, corpus, output = sys.argv[1:]
+    work = partial(job(name), Path(corpus), Path(output))
+    # The seconds of the work alone, so that start-up and imports count in the peer's favour.
+    print(work() if once == ["--once"] else harness.writing_seconds(work, Path(output)))

@@ -3,6 +3,7 @@
 import kaldi_native_fbank as kaldi
 import numpy as np
 import pandas as pd
+import pytest
 import scipy.fft
 import soundfile
 from statsmodels.multivariate.manova import MANOVA
@@ -66,3 +67,36 @@ def test_the_fields_measures_agree_with_statsmodels(tmp_path):
     np.testing.assert_allclose(found.bhattacharyya, distances, rtol=1e-7)
     np.testing.assert_allclose(found.affinity, np.exp(-distances), rtol=1e-7)
     np.testing.assert_allclose(found.p_adjusted, multipletests(found.p_value, method="fdr_bh")[1], rtol=1e-7)
+
+
+def test_corrected_distances_agree_with_plain_numpy(tmp_path):
+    random, columns = np.random.default_rng(2), ["F1", "F2", "F3", "F4"]
+    phones, rows = [], []
+    for phone, count in zip("abcde", (1, 4, 9, 30, 60), strict=True):
+        lengths = random.integers(1, 8, size=count)
+        means = random.normal(size=(count, 4)) @ random.normal(size=(4, 4)) + random.normal(0, 2, size=4)
+        frames = means.repeat(lengths, axis=0) + random.normal(size=(lengths.sum(), 4))
+        tokens = [f"{phone}{token}" for token in np.arange(count).repeat(lengths)]
+        phones.append(peers.Phone(frames, lengths))
+        rows.append(pd.DataFrame(frames, columns=columns).assign(speaker="s", phone=phone, token=tokens))
+    pd.concat(rows).to_csv(tmp_path / "rows.csv", index=False)
+    flags = "--columns", ",".join(columns), "--token-column", "token"
+    output = harness.run("analyze", tmp_path / "rows.csv", *flags, output=tmp_path / "out")
+    expected = peers.structure(phones)[0]
+    assert (expected > 0).sum() > 5
+    np.testing.assert_allclose(harness.table(output / "contrasts.csv").distance, expected, rtol=1e-7)
+
+
+@pytest.mark.parametrize("subtype", ["PCM_S8", "PCM_16", "PCM_24"])
+@pytest.mark.parametrize("channels", [1, 2, 3])
+def test_flac_gives_the_samples_that_libflac_does(subtype, channels, tmp_path):
+    random, time = np.random.default_rng(3), np.arange(25 * 22_050)[:, None] / 22_050
+    samples = 0.6 * np.sin(900 * time) * np.sin(time) + 0.05 * random.normal(size=(len(time), channels))
+    # The last channel wakes late, so a mix that depended on how the file is decoded would show.
+    samples[: 12 * 22_050, -1] = 0
+    for level in (0, 1):
+        soundfile.write(tmp_path / f"{level}.flac", samples, 22_050, subtype, compression_level=level)
+    soundfile.write(tmp_path / "plain.wav", soundfile.read(tmp_path / "0.flac")[0], 22_050, "FLOAT")
+    output = harness.run("spectrogram", tmp_path, "--kind", "mel", output=tmp_path / "out")
+    for level in (0, 1):
+        np.testing.assert_array_equal(np.load(output / f"{level}.npy"), np.load(output / "plain.npy"))

@@ -1,4 +1,4 @@
-"""The inputs that jobs are timed on, all made from `learners`."""
+"""The inputs that jobs are timed on, nearly all made from `learners`."""
 
 import os
 from collections.abc import Callable
@@ -11,6 +11,7 @@ import soxr
 from benchmarks import harness
 
 LONG_SECONDS, LONG_RATE = 3 * 3600, 48_000
+NO_INPUT = "no input"
 
 
 def link(source: Path, target: Path) -> None:
@@ -48,7 +49,7 @@ def long_file(corpus: Path, suffix: str, folder: Path) -> None:
     path.with_suffix(".lab").write_text(" ".join(word for _, _, word in tiers["words"]))
 
 
-def inputs(data: Path) -> dict[str, Callable[[], Path]]:
+def inputs(data: Path) -> dict[str, Callable[[], Path] | None]:
     """Each input's name, and a function that makes it if need be."""
     vorbis, wav = data / "learners", harness.wav_copy(data / "learners")
 
@@ -64,4 +65,6 @@ def inputs(data: Path) -> dict[str, Callable[[], Path]]:
         "3 h at 48 kHz, FLAC": made("long-flac", partial(long_file, wav, ".flac")),
         "10 × learners, WAV": made("tenfold-wav", partial(tenfold, wav)),
         "10 × learners, Vorbis": made("tenfold-vorbis", partial(tenfold, vorbis)),
+        "digits": lambda: data / "digits",
+        NO_INPUT: None,
     }

@@ -1,4 +1,4 @@
-"""Neighbours, eigenmaps and DTW beside their fastest peers, and the speed of fit, spectrogram and recognize."""
+"""Neighbours, eigenmaps and DTW beside their fastest peers, and the cost of one more query to recognize."""
 
 import shutil
 import time
@@ -14,7 +14,7 @@ from threadpoolctl import threadpool_limits
 
 import isophone
 from benchmarks import harness
-from benchmarks.harness import ISOPHONE, WORK, Cost, Row, measure, recordings, speakers_of, wav_copy
+from benchmarks.harness import ISOPHONE, WORK, Cost, Row, measure, recordings, speakers_of
 
 POINTS = 50_000
 COPIES = 10
@@ -56,25 +56,11 @@ def kernels(data: Path) -> Iterator[Row]:
     yield Row("DTW between 500 sequences of 50 × 13", ours, "dtaidistance", theirs)
 
 
-def job(command: str, *arguments: str | Path, threads: int = 1) -> Cost:
-    return measure(
-        ISOPHONE, command, *arguments, "-q", "--threads", str(threads), "-o", WORK / f"speed-{command}"
-    )
+def job(command: str, *arguments: str | Path) -> Cost:
+    return measure(ISOPHONE, command, *arguments, "-q", "--threads", "1", "-o", WORK / f"speed-{command}")
 
 
 def jobs(data: Path) -> Iterator[Row]:
-    natives = wav_copy(data / "natives")
-    seconds = sum(path.stat().st_size for path in recordings(natives).values()) / 32_000
-    one, two = job("fit", natives), job("fit", natives, threads=2)
-    yield Row(
-        f"`fit`, {seconds / 60:.0f} min",
-        one.cpu_seconds,
-        megabytes=two.megabytes,
-        two_core_seconds=two.seconds,
-    )
-    one = job("spectrogram", natives)
-    yield Row(f"Intrinsic features of those ({seconds / one.cpu_seconds:,.0f} × real time)", one.cpu_seconds)
-
     first, *others = speakers_of(data / "digits")
     paths = [path for name, path in recordings(data / "digits").items() if name.startswith(f"{first}/")]
 
@@ -86,8 +72,10 @@ def jobs(data: Path) -> Iterator[Row]:
     one, many = (
         job("recognize", some, *flags) for some in (paths[0], harness.built_once(WORK / "lone", copy_queries))
     )
-    yield Row("`recognize`, one query and 500 examples, with the fitting", one.cpu_seconds)
-    yield Row("Each further query", (many.cpu_seconds - one.cpu_seconds) / (COPIES * len(paths) - 1))
+    yield Row(
+        "`recognize`, each further query against 500 examples",
+        (many.cpu_seconds - one.cpu_seconds) / (COPIES * len(paths) - 1),
+    )
 
 
 def rows(data: Path) -> Iterator[Row]:

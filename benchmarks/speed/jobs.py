@@ -1,46 +1,34 @@
 """Every job from files to files, through the command line and Python, on small and large inputs."""
 
+import os
 import re
 import shutil
 import subprocess
 import sys
+import time
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import cache
+from operator import attrgetter
 from pathlib import Path
 
+import soundfile
+
 from benchmarks import harness
-from benchmarks.speed.inputs import inputs
+from benchmarks.accuracy.align import pocketsphinx_decoder, pocketsphinx_phones
+from benchmarks.speed.inputs import NO_INPUT, inputs
 
 OUTPUT = harness.WORK / "output"
 # Otherwise glibc hands NumPy's temporaries back to the system, and page faults double the peers' time.
 KEEP_MEMORY = dict.fromkeys(["MALLOC_TRIM_THRESHOLD_", "MALLOC_MMAP_THRESHOLD_"], "1000000000")
 PYTHON_CALL = """
-import time, isophone, pandas
-isophone.{command}
-start = time.perf_counter()
-isophone.{command}({inputs!r}, output={output!r}, threads=1, quiet=True, **{options!r})
-print(time.perf_counter() - start)
+import isophone, pathlib
+from benchmarks.harness import writing_seconds
+call = lambda: isophone.{function}(*{inputs!r}, output={output!r}, threads=1, quiet=True, **{options!r})
+print(writing_seconds(call, pathlib.Path({folder!r})))
 """
-
-
-@dataclass
-class Job:
-    command: str
-    options: dict[str, str] = field(default_factory=dict)
-    # Each peer's name, and its job in peers.py. The peer of `align` is in speed/align.py.
-    peers: dict[str, str] = field(default_factory=dict)
-    # The inputs that it can work on.
-    suits: str = ""
-
-    def name(self) -> str:
-        return " ".join([self.command, *(value for value in self.options.values() if "/" not in value)])
-
-    def cost(self, folder: Path, threads: int, repeats: int) -> harness.Cost:
-        flags = [word for name, value in self.options.items() for word in (f"--{name}", value)]
-        command = [harness.ISOPHONE, self.command, folder, *flags, "--threads", str(threads), "-q", "-o"]
-        return min(
-            (harness.measure(*command, fresh_output()) for _ in range(repeats)), key=lambda cost: cost.seconds
-        )
+# The jobs in peers.py.
+PEERS = {"NumPy": "numpy", "librosa": "librosa", "NumPy structures": "analyze"}
 
 
 def fresh_output() -> Path:
@@ -48,56 +36,111 @@ def fresh_output() -> Path:
     return OUTPUT
 
 
-def printed_seconds(*arguments: str | Path) -> float:
-    fresh_output()
-    environment = {"PYTHONPATH": str(harness.REPOSITORY), **harness.ONE_THREAD}
-    environment |= KEEP_MEMORY if "benchmarks.peers" in arguments else {}
-    return float(subprocess.check_output([sys.executable, *arguments], env=environment, text=True))
+def command_cost(*command: str | Path, env: dict[str, str] | None = None) -> harness.Cost:
+    """The command's last argument is added: where to write."""
+    return harness.steadiest(
+        lambda: harness.measure(*command, fresh_output(), env=env), attrgetter("seconds")
+    )
+
+
+def printed_seconds(*arguments: str | Path, env: dict[str, str]) -> float:
+    command = [sys.executable, *arguments]
+    return float(subprocess.check_output(command, env=os.environ | env, cwd=harness.REPOSITORY, text=True))
+
+
+def duration(files: list[Path]) -> float:
+    return sum(soundfile.info(audio).duration for audio in files)
+
+
+@cache
+def pocketsphinx_pace(data: Path) -> float:
+    """CPU seconds to align a second of speech, on 100 WAV sentences. Loading the model is not counted."""
+    files = list(harness.recordings(harness.wav_copy(data / "learners")).values())
+    decoder, sample = pocketsphinx_decoder(), files[:: max(1, len(files) // 100)]
+    start = time.process_time()
+    for audio in sample:
+        pocketsphinx_phones(decoder, audio)
+    return (time.process_time() - start) / duration(sample)
+
+
+def peer_seconds(peer: str, folder: Path, data: Path) -> tuple[float, float]:
+    """Beside our command, and beside our Python call. Its start-up counts only where it is most of the time."""
+    files = list(harness.recordings(folder).values())
+    if peer == "pocketsphinx":
+        return (pocketsphinx_pace(data) * duration(files),) * 2
+    arguments = ["-m", "benchmarks.peers", PEERS[peer], folder]
+    warm = printed_seconds(*arguments, OUTPUT, env=harness.ONE_THREAD | KEEP_MEMORY)
+    if warm > 1:
+        return warm, warm
+    return command_cost(
+        sys.executable, *arguments[:2], "--once", *arguments[2:], env=harness.ONE_THREAD
+    ).seconds, warm
+
+
+@dataclass
+class Job:
+    command: str
+    # A regular expression for the inputs that it can work on.
+    suits: str
+    options: dict[str, str | int] = field(default_factory=dict)
+    peers: tuple[str, ...] = ("",)
+
+    def name(self) -> str:
+        return " ".join(
+            [self.command, *(f"--{name} {Path(str(value)).name}" for name, value in self.options.items())]
+        )
+
+    def rows(self, work: str, folders: list[Path], data: Path) -> Iterator[harness.Row]:
+        flags = [word for name, value in self.options.items() for word in (f"--{name}", str(value))]
+        command = [harness.ISOPHONE, *self.command.split(), *folders, *flags, "-q", "--threads"]
+        one, two = (command_cost(*command, threads, "-o") for threads in "12")
+        call = PYTHON_CALL.format(
+            function=self.command.replace(" ", "."),
+            inputs=list(map(str, folders)),
+            # Other jobs return their results to Python, and write nothing unless asked.
+            output=str(OUTPUT) if self.command in ("spectrogram", "demo") else None,
+            options=self.options,
+            folder=str(OUTPUT),
+        )
+        from_python = printed_seconds("-c", call, env=harness.ONE_THREAD)
+        # librosa is never the fastest peer, so one corpus is enough for it.
+        for peer in (peer for peer in self.peers if peer != "librosa" or ": learners" in work):
+            whole, warm = peer_seconds(peer, folders[0], data) if peer else (None, None)
+            yield harness.Row(work, one.seconds, peer, whole, two.megabytes, two.seconds, from_python, warm)
+
+
+def warm_cache(folder: Path) -> None:
+    for path in folder.glob("*/*"):
+        with path.open("rb") as file:
+            while file.read(1 << 24):
+                pass
 
 
 def rows(data: Path) -> Iterator[harness.Row]:
+    speech = "sentence|learners|3 h"
     jobs = [
-        Job("spectrogram", {"kind": "mfcc"}, {"NumPy": "numpy", "librosa": "librosa"}),
-        Job("analyze", peers={"NumPy": "analyze"}),
-        Job("spectrogram", {"kind": "intrinsic"}),
-        Job("fit", suits="learners|3 h"),
-        Job("evaluate", suits="^learners"),
-        Job("align"),
-        Job("assess"),
-        Job("recognize", {"examples": str(data / "digits")}, suits="one sentence"),
+        Job("spectrogram", speech, {"kind": "mfcc"}, ("NumPy", "librosa")),
+        Job("analyze", speech, peers=("NumPy structures",)),
+        Job("spectrogram", speech, {"kind": "intrinsic"}),
+        Job("fit", "learners|3 h"),
+        Job("evaluate", "learners"),
+        Job("align", speech, peers=("pocketsphinx",)),
+        Job("assess", speech, peers=("pocketsphinx",)),
+        Job("train", "^learners, WAV", {"epochs": 1}),
+        Job("recognize", "sentence|digits", {"examples": str(data / "digits")}),
+        Job("utterance", "sentence|digits"),
+        Job("demo", NO_INPUT),
+        Job("tube manifold", NO_INPUT),
     ]
     only = harness.arguments().only
     for job in jobs:
         for name, make in inputs(data).items():
-            work = f"{job.name()}: {name}"
-            if not (re.search(job.suits, name) and re.search(only, work)):
-                continue
-            folder, repeats = make(), 3 if "sentence" in name or name == "learners, WAV" else 1
-            one, two = (job.cost(folder, threads, repeats) for threads in (1, 2))
-            peers = {
-                peer: min(
-                    printed_seconds("-m", "benchmarks.peers", task, folder, OUTPUT) for _ in range(repeats)
-                )
-                for peer, task in job.peers.items()
-                if peer != "librosa" or name.startswith("learners")
-            }
-            for peer, seconds in peers.items() or [("", None)]:
-                if peer and "sentence" in name:
-                    # Both are mostly start-up, so both are timed as whole commands.
-                    whole = [sys.executable, "-m", "benchmarks.peers", job.peers[peer], folder, OUTPUT]
-                    seconds = harness.measure(*whole, repeats=repeats, env=harness.ONE_THREAD).seconds
-                yield harness.Row(work, one.seconds, peer, seconds, two.megabytes, two.seconds)
-            output = str(OUTPUT) if job.command == "spectrogram" else None
-            call = PYTHON_CALL.format(
-                command=job.command, inputs=str(folder), output=output, options=job.options
-            )
-            seconds = min(printed_seconds("-c", call) for _ in range(repeats))
-            yield harness.Row(f"{work}, from Python", seconds, *next(iter(peers.items()), ("", None)))
-    if re.search(only, "demo"):
-        one, two = (
-            harness.measure(harness.ISOPHONE, "demo", "--threads", n, "-o", fresh_output()) for n in "12"
-        )
-        yield harness.Row("demo", one.seconds, megabytes=two.megabytes, two_core_seconds=two.seconds)
+            work = f"`{job.name()}`: {name}"
+            if re.search(job.suits, name) and re.search(only, work):
+                folders = [make()] if make else []
+                for folder in folders:
+                    warm_cache(folder)
+                yield from job.rows(work, folders, data)
 
 
 if __name__ == "__main__":

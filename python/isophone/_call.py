@@ -202,9 +202,9 @@ def call(
             raise type(error)(_in_python_terms(command, str(error))) from None
         finally:
             reporter.clear()
-    problems = results["problems"]
-    if len(problems):
-        first = printable(_in_python_terms(command, ": ".join(problems.iloc[0])))
+    problems = results["_problems"]
+    if problems:
+        first = printable(_in_python_terms(command, ": ".join(problems[0])))
         more = f" (and {len(problems) - 1} more; see the result's `problems`)" if len(problems) > 1 else ""
         warnings.warn(first + more, FileWarning, stacklevel=3)
     return {**results, "output": None if folder is None else Path(folder)}

@@ -90,15 +90,22 @@ class Result:
         Where files were written.
     """
 
-    problems: pd.DataFrame
+    _problems: list[list[str]]
     notes: list[str]
     output: Path | None
 
     # The attributes that a notebook shows.
     _shown: ClassVar[tuple[str, ...]] = ()
 
+    @cached_property
+    def problems(self) -> pd.DataFrame:
+        # Made on request, since importing pandas takes longer than most calls that return arrays.
+        import pandas as pd
+
+        return pd.DataFrame(self._problems, columns=["file", "problem"], dtype=str)
+
     def __repr__(self) -> str:
-        names = [field.name for field in fields(self) if not field.name.startswith("_")]
+        names = ["problems", *(field.name for field in fields(self) if not field.name.startswith("_"))]
         return (
             f"{type(self).__name__}({', '.join(f'{name}={_brief(getattr(self, name))}' for name in names)})"
         )

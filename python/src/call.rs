@@ -110,10 +110,8 @@ pub fn call<T: Send>(
     let outcome = std::thread::scope(|scope| {
         let (sender, mut receiver) = mpsc::channel();
         let run = &run;
-        // As much stack as the command line's main thread has.
         let thread = std::thread::Builder::new()
-            .stack_size(8 << 20)
-            .spawn_scoped(scope, move || drop(sender.send(job(run))))?;
+            .spawn_scoped(scope, move || drop(sender.send(run.install(|| job(run)))))?;
         let outcome = loop {
             let waiting = &mut receiver;
             let received = py.detach(move || waiting.recv_timeout(POLL));

@@ -66,7 +66,7 @@ pub fn describe(command: &str) -> PyResult<String> {
 }
 
 /// `settings` is JSON, and may also hold `threads` and `seed`. Returns a dictionary of the job's results, with
-/// its `problems` and `notes`.
+/// its `_problems` and `notes`.
 #[pyfunction]
 pub fn run_job<'py>(
     command: &str,
@@ -80,11 +80,8 @@ pub fn run_job<'py>(
     let execute =
         |run: &Run| (job.execute)(settings, Request { inputs: &inputs, output: output.as_deref(), run });
     let (mut results, run) = call(&options::parse(settings).map_err(raise)?, reporter, submit, execute)?;
-    let problems = run.problems();
-    let problems = Table::new()
-        .text("file", problems.iter().map(|failed| &failed.file))
-        .text("problem", problems.iter().map(|failed| &failed.problem));
-    results.extend([("problems", Value::Table(problems)), ("notes", Value::plain(run.notes()))]);
+    let problems: Vec<_> = run.problems().into_iter().map(|failed| (failed.file, failed.problem)).collect();
+    results.extend([("_problems", Value::plain(problems)), ("notes", Value::plain(run.notes()))]);
     Value::dictionary(results).into_python(reporter.py())
 }
 

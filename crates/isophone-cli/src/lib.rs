@@ -9,7 +9,7 @@ mod serve;
 use std::ffi::OsString;
 use std::sync::Arc;
 
-use clap::Parser;
+use clap::{CommandFactory, FromArgMatches, Parser};
 use isophone::{Run, RunSettings};
 
 use crate::console::Console;
@@ -32,9 +32,17 @@ struct Arguments {
     quiet: bool,
 }
 
+fn command_line() -> clap::Command {
+    Arguments::command().mut_subcommands(|command| {
+        let name = command.get_name().to_owned();
+        commands::with_output_help(command, &name)
+    })
+}
+
 /// Runs the command line `arguments`, program name first, and returns the exit status.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
-    let arguments = match Arguments::try_parse_from(arguments) {
+    let parsed = command_line().try_get_matches_from(arguments);
+    let arguments = match parsed.and_then(|matches| Arguments::from_arg_matches(&matches)) {
         Ok(arguments) => arguments,
         Err(message) => {
             let _ = message.print();
@@ -53,5 +61,25 @@ pub fn main(arguments: impl IntoIterator<Item = OsString>) -> u8 {
             console.fail(&error);
             NOTHING_DONE
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    fn check_help(command: &clap::Command) {
+        let name = command.get_name();
+        assert!(command.get_after_help().is_some_and(|text| text.to_string().contains("Example")), "{name}");
+        for flag in
+            command.get_arguments().filter(|flag| flag.get_action().takes_values() && !flag.is_required_set())
+        {
+            let help = flag.get_help().map(ToString::to_string).unwrap_or_default();
+            assert!(help.contains("[default: ") || !flag.get_default_values().is_empty(), "{name}: {flag:?}");
+        }
+        command.get_subcommands().for_each(check_help);
+    }
+
+    #[test]
+    fn every_help_has_an_example_and_every_default() {
+        check_help(&super::command_line());
     }
 }

@@ -1,6 +1,6 @@
 //! Vector code, chosen at run time.
 //!
-//! Plain loops over slices go inside [`dispatch`]. Kernels that keep one problem in each lane implement
+//! Plain loops over slices go inside [`vectorised`]. Kernels that keep one problem in each lane implement
 //! [`pulp::WithSimd`] and compute with [`Vector`]. Either way, everything they call must be
 //! `#[inline(always)]`, or it is compiled for the baseline processor.
 
@@ -8,10 +8,44 @@ use std::ops::{Add, Mul, Sub};
 
 use pulp::{Arch, Simd, WithSimd};
 
-/// Runs a kernel, or an `#[inline(always)]` closure, with the widest instructions this processor has.
+/// Runs a kernel with the widest instructions this processor has.
 #[inline(always)]
 pub fn dispatch<Kernel: WithSimd>(kernel: Kernel) -> Kernel::Output {
     Arch::new().dispatch(kernel)
+}
+
+/// The same for an `#[inline(always)]` closure. The `FnOnce` bound matters: without it, a large closure is called
+/// through a shim that is compiled for the baseline processor.
+#[inline(always)]
+pub fn vectorised<T>(work: impl FnOnce() -> T) -> T {
+    dispatch(work)
+}
+
+/// Folds in eight lanes, so that the loop vectorises. `start` must leave a value unchanged.
+#[inline(always)]
+fn fold_lanes(values: &[f32], start: f32, join: impl Fn(f32, f32) -> f32) -> f32 {
+    let (blocks, rest) = values.as_chunks::<8>();
+    let mut lanes = [start; 8];
+    for block in blocks {
+        for (lane, &value) in lanes.iter_mut().zip(block) {
+            *lane = join(*lane, value);
+        }
+    }
+    let mut all = start;
+    for &value in lanes.iter().chain(rest) {
+        all = join(all, value);
+    }
+    all
+}
+
+#[inline(always)]
+pub fn largest(values: &[f32]) -> f32 {
+    fold_lanes(values, f32::NEG_INFINITY, |a, b| if b > a { b } else { a })
+}
+
+#[inline(always)]
+pub fn sum(values: &[f32]) -> f32 {
+    fold_lanes(values, 0.0, |a, b| a + b)
 }
 
 /// A register of `f32` lanes with arithmetic operators.

@@ -103,9 +103,12 @@ impl Problem {
 
 /// A few names for a message, quoted, with a count of the rest.
 pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
-    const SHOWN: usize = 12;
+    listed_up_to(12, names)
+}
+
+pub fn listed_up_to(most: usize, names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     let mut names = names.into_iter();
-    let shown: Vec<String> = names.by_ref().take(SHOWN).map(|name| quoted(name.as_ref())).collect();
+    let shown: Vec<String> = names.by_ref().take(most).map(|name| quoted(name.as_ref())).collect();
     match names.count() {
         0 => shown.join(", "),
         rest => format!("{} and {rest} more", shown.join(", ")),

@@ -13,4 +13,4 @@ pub mod pronouncing;
 pub mod table;
 pub mod text;
 
-pub use error::{Error, ErrorKind, Problem, Result};
+pub use error::{Error, ErrorKind, Problem, Result, listed_up_to};

@@ -1,6 +1,7 @@
 //! Model files: safetensors, with a kind, a format version, settings and a checksum in the header.
 
 use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use half::f16;
@@ -41,6 +42,13 @@ struct Header {
     checksum: u32,
     #[serde(default)]
     settings: String,
+}
+
+/// Whether a file begins as every model file does, of whatever kind or version.
+pub fn is_model_file(path: &Path) -> bool {
+    let (mut start, header) = (Vec::new(), format!(r#"{{"__metadata__":{{"{HEADER_KEY}"#));
+    let read = std::fs::File::open(path).and_then(|file| file.take(40).read_to_end(&mut start));
+    read.is_ok() && start.get(8..).is_some_and(|found| found.starts_with(header.as_bytes()))
 }
 
 impl Tensor {

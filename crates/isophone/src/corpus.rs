@@ -16,7 +16,7 @@ pub struct CorpusSettings {
     /// is the name [default: tier names, else utt2spk, else the folder]
     #[arg(long, value_name = "RULE")]
     pub speaker_from: Option<String>,
-    /// Only these speakers, comma-separated
+    /// Only these speakers, comma-separated [default: all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub speakers: Vec<String>,
     /// Folder of label files and transcripts [default: beside each recording]
@@ -28,10 +28,11 @@ pub struct CorpusSettings {
     /// Channel to read, counted from 1 [default: the speaker's own, else a mix]
     #[arg(long, value_name = "N")]
     pub channel: Option<usize>,
-    /// What is said, when the input is one recording
+    /// What is said, when the input is one recording [default: its transcript]
     #[arg(long, value_name = "WORDS")]
     pub text: Option<String>,
-    /// List of sentences that every speaker read, matched to recordings by name
+    /// List of sentences that every speaker read, matched to recordings by name [default: each recording's
+    /// transcript]
     #[arg(long, value_name = "FILE")]
     pub prompts: Option<PathBuf>,
 }

@@ -3,8 +3,12 @@
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
+use clap::{Arg, Args, Command};
+use isophone_io::model::is_model_file;
 use isophone_io::output::{self, OutputFolder};
+use isophone_io::table::Table;
 use isophone_report::figure::Figure;
+use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Value, json};
 
@@ -18,18 +22,18 @@ pub(crate) struct Destination {
 
 impl Destination {
     /// `None` when the caller wants no files.
-    pub fn open(
+    pub fn open<Settings: Args + Serialize>(
         command: &str,
         output: Option<&Path>,
         inputs: &[PathBuf],
-        settings: &impl Serialize,
+        settings: &Settings,
         run: &Run,
     ) -> Result<Option<Self>> {
         let Some(output) = output else { return Ok(None) };
         let inputs_named: Vec<_> = inputs.iter().map(|input| input.to_string_lossy()).collect();
         let settings = serde_json::to_value(settings).map_err(Error::setting)?;
         let mut protected = inputs.to_vec();
-        protected.extend(files_named_in(&settings));
+        protected.extend(files_named_in::<Settings>(&settings));
         let mut record = json!({
             "version": crate::VERSION,
             "command": command,
@@ -39,6 +43,10 @@ impl Destination {
         });
         hide_absolute_paths(&mut record);
         Ok(Some(Self { folder: OutputFolder::open(output, &protected)?, record }))
+    }
+
+    pub fn write_tables(&self, tables: &[(&str, &Table)]) -> Result<()> {
+        Ok(tables.par_iter().try_for_each(|(name, table)| self.folder.write_table(name, table))?)
     }
 
     /// Writes `stem.svg` and `stem.png`.
@@ -68,15 +76,15 @@ pub(crate) enum ModelDestination {
 }
 
 impl ModelDestination {
-    pub fn open(
+    pub fn open<Settings: Args + Serialize>(
         command: &str,
         output: &Path,
         file_name: &str,
         inputs: &[PathBuf],
-        settings: &impl Serialize,
+        settings: &Settings,
         run: &Run,
     ) -> Result<Self> {
-        if output.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) && !holds_model(output) {
+        if output.metadata().is_ok_and(|file| file.is_file() && file.len() > 0) && !is_model_file(output) {
             return Err(Error::Setting(format!(
                 "{} exists and is not a file that isophone made; choose another name for -o",
                 output.display()
@@ -108,13 +116,6 @@ impl ModelDestination {
     }
 }
 
-fn holds_model(path: &Path) -> bool {
-    use std::io::Read;
-    let mut start = Vec::new();
-    let read = std::fs::File::open(path).and_then(|file| file.take(40).read_to_end(&mut start));
-    read.is_ok() && start.get(8..).is_some_and(|header| header.starts_with(br#"{"__metadata__":{"isophone"#))
-}
-
 /// Whether `-o`, for a job with one result, is that file and not its folder.
 pub(crate) fn names_a_file(output: &Path) -> bool {
     let is_folder = output.is_dir() || output.to_string_lossy().ends_with(std::path::is_separator);
@@ -127,21 +128,15 @@ pub(crate) fn model_path(given: &Path, file_name: &str) -> PathBuf {
 }
 
 /// Files that settings name, such as a dictionary, are inputs too, and must outlive the run.
-fn files_named_in(settings: &Value) -> impl Iterator<Item = PathBuf> {
-    const NAMING_FILES: [&str; 10] = [
-        "basis",
-        "dictionary",
-        "examples",
-        "features",
-        "labels",
-        "model",
-        "prompts",
-        "recode",
-        "reference",
-        "scores",
-    ];
-    let named = NAMING_FILES.into_iter().filter_map(|name| Some((name, settings.get(name)?.as_str()?)));
-    named.filter(|named| !matches!(named, ("features", "mfcc" | "intrinsic"))).map(|(_, path)| path.into())
+/// A setting names one if its help calls the value `FILE`, `DIR` or `CORPUS`, unless it is a keyword listed there.
+fn files_named_in<Settings: Args>(settings: &Value) -> Vec<PathBuf> {
+    let named = |flag: &Arg| {
+        let value = settings.get(flag.get_id().as_str())?.as_str()?;
+        let mut forms = flag.get_value_names()?.first()?.split('|').rev();
+        (matches!(forms.next()?, "FILE" | "DIR" | "CORPUS") && forms.all(|keyword| keyword != value))
+            .then(|| value.into())
+    };
+    Settings::augment_args(Command::new("settings")).get_arguments().filter_map(named).collect()
 }
 
 /// Outputs get shared, and a path can name a person or a project.

@@ -16,6 +16,7 @@ mod projection;
 pub mod recognize;
 mod run;
 mod settings;
+mod sounds;
 pub mod spectrogram;
 pub mod speech;
 mod stress;

@@ -57,7 +57,8 @@ impl Run {
     pub fn new(settings: &RunSettings, observer: Arc<dyn Observer>) -> Result<Self> {
         let threads =
             settings.threads.map(|threads| require_within("threads", threads, 1..=1024)).transpose()?;
-        let pool = rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
+        let pool =
+            rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(8 << 20).build();
         Ok(Self {
             seed: settings.seed,
             pool: pool.map_err(Error::worker)?,
@@ -78,7 +79,7 @@ impl Run {
         Self { cluster: Some(cluster), ..self }
     }
 
-    /// Does `work` on this run's threads. Every public job starts with this.
+    /// Does `work` on this run's threads. Outside it, parallel work would go to rayon's global pool.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.pool.install(work)
     }

@@ -18,10 +18,11 @@ pub struct TractSettings {
     /// Length of each section in cm, comma-separated, glottis first [default: equal parts of --length]
     #[arg(long, value_name = "CM", value_delimiter = ',', allow_negative_numbers = true)]
     pub lengths: Vec<f64>,
-    /// Area of each section in cm², comma-separated, glottis first
+    /// Area of each section in cm², comma-separated, glottis first [default: those of --preset]
     #[arg(long, value_name = "CM²", value_delimiter = ',', allow_negative_numbers = true)]
     pub areas: Vec<f64>,
     /// A vowel in place of --areas: i ɪ e ɛ æ ɑ ɔ o ʊ u ʌ ə, or iy ih ey eh ae aa ao ow uh uw ah schwa
+    /// [default: none; give this or --areas]
     #[arg(long, value_name = "VOWEL", visible_alias = "vowel")]
     pub preset: Option<String>,
     /// Stretch the whole tract to this many cm [default: the sum of --lengths, or 17.5]
@@ -108,10 +109,10 @@ pub fn say(settings: &SaySettings, output: Option<&Path>, run: &Run) -> Result<V
     let pitch = require_within("pitch", settings.pitch, 20.0..=2000.0)?;
     let voice = Voice { pitch, seconds: require_within("seconds", settings.seconds, 0.05..=60.0)? };
     let samples = synthesise(&settings.tract.tract()?, voice, &mut generator(run.seed, 0));
-    let wav = signed(audio::wav_bytes(&samples, RATE as u32));
+    let wav = audio::signed_wav_bytes(&samples, RATE as u32);
     if let Some(file) = output.filter(|output| names_a_file(output)) {
         // It could be someone's only copy of a recording.
-        if std::fs::read(file).is_ok_and(|existing| !existing.ends_with(SIGNATURE)) {
+        if std::fs::read(file).is_ok_and(|existing| !audio::is_signed(&existing)) {
             return Err(Error::Setting(format!(
                 "{} exists, and isophone did not write it; remove it, or choose another name for -o",
                 file.display()
@@ -123,14 +124,4 @@ pub fn say(settings: &SaySettings, output: Option<&Path>, run: &Run) -> Result<V
         destination.finish(run)?;
     }
     Ok(samples)
-}
-
-/// A WAV chunk that names the program, by which a later run knows that it may replace the file.
-const SIGNATURE: &[u8] = b"LIST\x1a\0\0\0INFOISFT\x0e\0\0\0isophone tube\0";
-
-fn signed(mut wav: Vec<u8>) -> Vec<u8> {
-    wav.extend(SIGNATURE);
-    let size = wav.len() as u32 - 8;
-    wav[4..8].copy_from_slice(&size.to_le_bytes());
-    wav
 }

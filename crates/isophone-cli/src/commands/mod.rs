@@ -16,7 +16,7 @@ use isophone::{Result, Run};
 /// A job's command line.
 #[derive(clap::Args)]
 pub struct Job<Settings: clap::Args> {
-    /// Folders of recordings, audio files or Kaldi data folders; for analyze, also tables
+    /// Folders of recordings, audio files or Kaldi data folders
     #[arg(value_name = "INPUT", required = true)]
     inputs: Vec<PathBuf>,
     #[command(flatten)]
@@ -27,15 +27,28 @@ pub struct Job<Settings: clap::Args> {
 
 #[derive(clap::Args)]
 pub struct Output {
-    /// Where the results go [default: isophone-COMMAND/]
+    /// Where the results go
     #[arg(short = 'o', long = "output", value_name = "PATH")]
     path: Option<PathBuf>,
 }
 
 impl Output {
     fn or_default(&self, command: &str) -> PathBuf {
-        self.path.clone().unwrap_or_else(|| format!("isophone-{command}").into())
+        self.path.clone().unwrap_or_else(|| default_folder(command).into())
     }
+}
+
+/// Puts the default of `-o`, which follows the name of the command `named`, in its help and its subcommands'.
+pub fn with_output_help(command: clap::Command, named: &str) -> clap::Command {
+    let describe = |flag: clap::Arg| match flag.get_short() {
+        Some('o') => flag.help(format!("Where the results go [default: {}/]", default_folder(named))),
+        _ => flag,
+    };
+    command.mut_args(describe).mut_subcommands(|inner| with_output_help(inner, named))
+}
+
+fn default_folder(command: &str) -> String {
+    format!("isophone-{command}")
 }
 
 #[derive(clap::Subcommand)]
@@ -47,6 +60,9 @@ pub enum Command {
     #[command(after_help = "Examples:\n  isophone analyze interviews/\n  \
         isophone analyze interviews/ --phones AA,AO --stressed-only\n  \
         isophone analyze formants.csv --phone-column vowel --columns F1,F2")]
+    #[command(mut_arg("inputs", |inputs| inputs.help(
+        "Folders of recordings, audio files, Kaldi data folders, or tables of measurements"
+    )))]
     Analyze(Box<Job<AnalyzeSettings>>),
     /// Frame features: intrinsic, Fourier, mel or MFCC, one frame every 10 ms
     #[command(after_help = "Example:\n  isophone spectrogram speech.wav --plot")]
@@ -63,6 +79,14 @@ pub enum Command {
 impl Command {
     /// Runs the job, and returns what goes to standard output.
     pub fn execute(self, run: &Run) -> Result<String> {
+        match self {
+            // The server waits for requests, and must not hold one of the run's threads meanwhile.
+            Self::Speech(server @ speech::Command::Serve(_)) => server.execute(run),
+            job => run.install(|| job.execute_here(run)),
+        }
+    }
+
+    fn execute_here(self, run: &Run) -> Result<String> {
         match self {
             Self::Demo(output) => {
                 let output = output.or_default("demo");

@@ -70,7 +70,7 @@ fn bad_files_are_named_and_the_rest_are_analysed() {
     assert_eq!(sandbox.texts("out/speaker_summary.csv", "tokens"), ["48"; 3]);
 
     sandbox.refuses("analyze corpus --tier vowels", "phones");
-    sandbox.refuses("analyze corpus --phones IY,IH", "the labels are a, eh, i, u");
+    sandbox.refuses("analyze corpus --phones IY,IH", r#"the labels are "a", "eh", "i", "u""#);
     std::fs::create_dir(sandbox.path("empty")).unwrap();
     sandbox.refuses("analyze empty", "empty");
 }

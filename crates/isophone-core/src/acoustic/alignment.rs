@@ -67,7 +67,6 @@ impl std::ops::AddAssign for Fit {
     fn add_assign(&mut self, other: Self) {
         self.shortfall += other.shortfall;
         self.decoy_shortfall += other.decoy_shortfall;
-
         self.speech_frames += other.speech_frames;
     }
 }
@@ -87,6 +86,10 @@ impl StoredScores {
 
     pub fn at(&self, frame: usize, class: Class) -> f32 {
         f32::from(self.steps[frame * self.classes + usize::from(class)]) * Self::STEP
+    }
+
+    pub fn part(&self, frames: Range<usize>) -> Self {
+        Self { steps: self.steps[frames.start * self.classes..frames.end * self.classes].to_vec(), ..*self }
     }
 
     pub fn get(&self, frames: Range<usize>) -> Array2<f32> {
@@ -115,7 +118,7 @@ pub(super) fn align(
 /// There is at least one.
 pub(super) fn mean(mut scores: impl ExactSizeIterator<Item = Array2<f32>>) -> Array2<f32> {
     let (count, first) = (scores.len() as f32, scores.next().expect("a model has a listener"));
-    scores.fold(first, |sum, other| sum + other) * count.recip()
+    if count == 1.0 { first } else { scores.fold(first, |sum, other| sum + other) * count.recip() }
 }
 
 /// `scores` gives the search's scores for a block of frames.
@@ -144,9 +147,9 @@ pub(super) fn align_scores(
                 stored.classes = block.ncols();
                 stored.steps.reserve_exact(input.len() * stored.classes - stored.steps.len());
                 let values = block.as_slice().expect("scores are contiguous");
-                stored
-                    .steps
-                    .extend(values.iter().map(|score| (score * StoredScores::STEP.recip() + 0.5) as u8));
+                // Adding 2²³ leaves the nearest integer in the low bits, and vectorises where a cast does not.
+                let steps = |score: &f32| (score * StoredScores::STEP.recip() + 8_388_608.0).to_bits() as u8;
+                stored.steps.extend(values.iter().map(steps));
             }
         };
         scored = rayon::join(search_group, || groups.next().map(score_group)).1;

@@ -99,7 +99,7 @@ impl Conditions {
             .collect();
         if self.echo.is_some() || self.noise.is_some() || self.passed.is_some() {
             let noise = self.noise_spectrum(&frames);
-            simd::dispatch(
+            simd::vectorised(
                 #[inline(always)]
                 || self.degrade(&mut frames, &noise, random),
             );

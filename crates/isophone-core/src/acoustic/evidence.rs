@@ -9,9 +9,9 @@ use ndarray::{Array2, ArrayView2, s};
 
 use super::alignment::Alignment;
 use super::graph::{Class, OTHER, Phone, SILENCE, STATES_PER_PHONE, Variants, classes_of, phone_of};
-use super::network::{largest, position_of_largest};
+use super::network::position_of_largest;
 use super::search::{IMPOSSIBLE, prefix_scores};
-use crate::simd;
+use crate::simd::{self, largest};
 
 pub(super) const MEASURES: usize = 13;
 /// Where some of the measures are.
@@ -119,7 +119,7 @@ fn best_other(values: &[f32], own: usize) -> f32 {
 /// For each frame, the probability of each phone and of silence; and apart from those, of a badly said phone.
 fn phone_probabilities(log_posteriors: ArrayView2<f32>) -> (Array2<f32>, Vec<f32>) {
     let mut classes = log_posteriors.as_standard_layout().into_owned();
-    simd::dispatch(
+    simd::vectorised(
         #[inline(always)]
         || {
             for value in classes.as_slice_mut().expect("the layout is standard") {

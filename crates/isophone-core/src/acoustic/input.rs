@@ -5,7 +5,8 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
-use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, s};
+use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, Zip, s};
+use rayon::prelude::*;
 
 use crate::features::MelBands;
 
@@ -24,6 +25,7 @@ pub(super) const DECIBEL: f32 = std::f32::consts::LN_10 / 10.0;
 const COMMON_BANDS: Range<usize> = 5..28;
 /// Longer recordings are normalised a second at a time, from this many frames around it.
 const WINDOW: usize = 1500;
+const SECOND: usize = 100;
 /// The mean spectrum of a single word is mostly its vowel, so it is trusted only as frames add up.
 const PRIOR_FRAMES: f32 = 30.0;
 
@@ -47,20 +49,26 @@ pub(super) fn levels(mel: ArrayView2<f32>) -> Vec<f32> {
 
 /// The levels of the quiet frames and of the loud ones. A click is too short to count.
 fn quiet_and_loud(levels: &[f32]) -> (f32, f32) {
-    let mut sorted = levels.to_vec();
-    sorted.sort_unstable_by(f32::total_cmp);
-    let from_top = (sorted.len() / 10).min(12).max(sorted.len() / 50);
-    sorted.iter().nth_back(from_top).map_or((0.0, 0.0), |&loud| (sorted[sorted.len() / 20], loud))
+    if levels.is_empty() {
+        return (0.0, 0.0);
+    }
+    let (mut levels, count) = (levels.to_vec(), levels.len());
+    let from_top = (count / 10).min(12).max(count / 50);
+    let mut ranked = |rank: usize| *levels.select_nth_unstable_by(rank, f32::total_cmp).1;
+    (ranked(count / 20), ranked(count - 1 - from_top))
 }
 
 /// The level above which a frame is probably speech.
 pub(super) fn speech_threshold(levels: &[f32]) -> f32 {
-    let (quiet, loud) = quiet_and_loud(levels);
+    threshold_between(quiet_and_loud(levels))
+}
+
+fn threshold_between((quiet, loud): (f32, f32)) -> f32 {
     (0.5 * (quiet + loud)).max(loud - 18.0 * DECIBEL)
 }
 
 /// The mean of the frames at or above `threshold`, and their count.
-pub(super) fn mean_above(mel: ArrayView2<f32>, levels: &[f32], threshold: f32) -> (Array1<f32>, f32) {
+fn mean_above(mel: ArrayView2<f32>, levels: &[f32], threshold: f32) -> (Array1<f32>, f32) {
     let (mut sum, mut count) = (Array1::zeros(BANDS), 0.0f32);
     for (frame, _) in mel.rows().into_iter().zip(levels).filter(|(_, level)| **level >= threshold) {
         sum += &frame;
@@ -73,14 +81,15 @@ fn common_level(spectrum: &Array1<f32>) -> f32 {
     spectrum.slice(s![COMMON_BANDS]).sum() / COMMON_BANDS.len() as f32
 }
 
-fn subtract(mut frames: ArrayViewMut2<f32>, mean: &Array1<f32>, count: f32) {
+fn subtract(output: ArrayViewMut2<f32>, mel: ArrayView2<f32>, mean: &Array1<f32>, count: f32) {
     let level = common_level(mean);
     let floor = level - 35.0 * DECIBEL;
     let trust = count / (count + PRIOR_FRAMES);
     let centre = mean.mapv(|band| level + trust * (band.max(floor) - level));
-    for mut frame in frames.rows_mut() {
-        frame.zip_mut_with(&centre, |value, centre| *value = (value.max(floor) - centre) / 3.0 + 0.3);
-    }
+    Zip::from(output)
+        .and(mel)
+        .and_broadcast(&centre)
+        .for_each(|output, value, centre| *output = (value.max(floor) - centre) / 3.0 + 0.3);
 }
 
 impl Input {
@@ -88,24 +97,28 @@ impl Input {
     pub fn new(mel: ArrayView2<f32>) -> Self {
         let levels = levels(mel);
         let (quiet, loud) = quiet_and_loud(&levels);
-        let threshold = speech_threshold(&levels);
+        let threshold = threshold_between((quiet, loud));
         let (overall, count) = mean_above(mel, &levels, threshold);
-        let mut frames = mel.as_standard_layout().into_owned();
+        let mean_around = |middle: usize| {
+            let first = middle.saturating_sub(WINDOW / 2).min(levels.len() - WINDOW);
+            let (around, nearby) = (mel.slice(s![first..first + WINDOW, ..]), &levels[first..first + WINDOW]);
+            // Within a long pause, the background must not be turned up until it passes for speech.
+            let (quiet_here, loud_here) = quiet_and_loud(nearby);
+            let is_pause = loud_here - quiet_here < 12.0 * DECIBEL || loud_here < loud - 30.0 * DECIBEL;
+            let threshold = if is_pause { threshold } else { threshold_between((quiet_here, loud_here)) };
+            let (local, local_count) = mean_above(around, nearby, threshold);
+            (local * local_count + &overall * PRIOR_FRAMES) / (local_count + PRIOR_FRAMES)
+        };
+        let mut frames = Array2::zeros(mel.dim());
         if levels.len() <= 2 * WINDOW {
-            subtract(frames.view_mut(), &overall, count);
+            subtract(frames.view_mut(), mel, &overall, count);
         } else {
-            for start in (0..levels.len()).step_by(100) {
-                let first = (start + 50).saturating_sub(WINDOW / 2).min(levels.len() - WINDOW);
-                let (around, nearby) =
-                    (mel.slice(s![first..first + WINDOW, ..]), &levels[first..first + WINDOW]);
-                // Within a long pause, the background must not be turned up until it passes for speech.
-                let (quiet_here, loud_here) = quiet_and_loud(nearby);
-                let is_pause = loud_here - quiet_here < 12.0 * DECIBEL || loud_here < loud - 30.0 * DECIBEL;
-                let (local, local_count) =
-                    mean_above(around, nearby, if is_pause { threshold } else { speech_threshold(nearby) });
-                let mean = (local * local_count + &overall * PRIOR_FRAMES) / (local_count + PRIOR_FRAMES);
-                subtract(frames.slice_mut(s![start..levels.len().min(start + 100), ..]), &mean, count);
-            }
+            let seconds = frames.axis_chunks_iter_mut(Axis(0), SECOND).into_par_iter();
+            seconds.zip(mel.axis_chunks_iter(Axis(0), SECOND)).enumerate().for_each(
+                |(index, (output, mel))| {
+                    subtract(output, mel, &mean_around(index * SECOND + SECOND / 2), count);
+                },
+            );
         }
         Self { frames, contrast: (loud - quiet) / DECIBEL }
     }

@@ -8,7 +8,8 @@ use rayon::prelude::*;
 use super::alignment::{BLOCK, blocks};
 use super::graph::{OTHER, SILENCE, class_count};
 use super::input::{Input, STEP_WIDTH, STRIDE, push_steps};
-use super::network::{Network, largest, log_softmax};
+use super::network::{Network, log_softmax};
+use crate::simd;
 
 /// How much of a class's frequency in training is divided out of its posterior.
 const PRIOR_WEIGHT: f32 = 0.5;
@@ -61,17 +62,26 @@ impl Listener {
 
     /// Turns log posteriors into what the search adds up: 0 for a frame's best class, and less for the others.
     pub fn search_scores(&self, mut log_posteriors: Array2<f32>) -> Array2<f32> {
-        let priors = &self.log_priors * PRIOR_WEIGHT;
-        for mut frame in log_posteriors.rows_mut() {
-            frame -= &priors;
-            let frame = frame.into_slice().expect("rows are contiguous");
-            frame[usize::from(OTHER)] = f32::MIN;
-            let best = largest(frame);
-            frame.iter_mut().for_each(|score| *score = (*score - best).max(WORST_SCORE));
-            let silence = frame[usize::from(SILENCE)];
-            frame[usize::from(SILENCE)] = silence.max(STRAY_SPEECH);
-            frame[usize::from(OTHER)] = (silence - 0.1).max(UNKNOWN_SOUND);
-        }
+        let priors = (&self.log_priors * PRIOR_WEIGHT).to_vec();
+        let values = log_posteriors.as_slice_mut().expect("rows are contiguous");
+        simd::vectorised(
+            #[inline(always)]
+            || {
+                for frame in values.chunks_exact_mut(priors.len()) {
+                    for (score, prior) in frame.iter_mut().zip(&priors) {
+                        *score -= prior;
+                    }
+                    frame[usize::from(OTHER)] = f32::MIN;
+                    let best = simd::largest(frame);
+                    for score in frame.iter_mut() {
+                        *score = (*score - best).max(WORST_SCORE);
+                    }
+                    let silence = frame[usize::from(SILENCE)];
+                    frame[usize::from(SILENCE)] = silence.max(STRAY_SPEECH);
+                    frame[usize::from(OTHER)] = (silence - 0.1).max(UNKNOWN_SOUND);
+                }
+            },
+        );
         log_posteriors
     }
 }

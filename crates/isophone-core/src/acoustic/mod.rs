@@ -24,6 +24,7 @@ mod scorer;
 mod search;
 mod spelling;
 mod stray;
+mod stretches;
 mod training;
 
 pub use alignment::{Alignment, AlignmentError, Fit};
@@ -34,4 +35,5 @@ pub use model::{AssessedPhone, AssessedWord, Assessment, Model, Progress, Traini
 pub use network::Network;
 pub use scorer::Scorer;
 pub use spelling::{Sound, Speller};
+pub use stretches::Stretch;
 pub use training::{Ratings, Utterance};

@@ -17,6 +17,7 @@ use super::graph::{Phone, Variants, class_count};
 use super::input::Input;
 use super::listener::Listener;
 use super::scorer::Scorer;
+use super::stretches::Stretch;
 use super::training::{Utterance, train_listener};
 use crate::random::generator;
 
@@ -167,10 +168,24 @@ impl Model {
     /// `mel` holds frames of [`MEL`](super::MEL). Whether the audio is this text is left to the alignment's fit.
     pub fn align(&self, mel: ArrayView2<f32>, words: &[Variants]) -> Result<Alignment, AlignmentError> {
         let listeners = if mel.nrows() <= SHORT_FRAMES { &self.listeners } else { &self.listeners[..1] };
-        let (mut alignment, scores) = align(listeners, mel, words)?;
-        alignment.reclaim_stray_speech(words, &scores);
-        alignment.adapt(mel, |frames| scores.get(frames));
-        Ok(alignment)
+        let (alignment, scores) = align(listeners, mel, words)?;
+        let refine = |stretch: &Stretch| {
+            let (mut part, scores) = (alignment.part(stretch), scores.part(stretch.frames.clone()));
+            part.reclaim_stray_speech(&words[stretch.words.clone()], &scores);
+            part.adapt(mel.slice(s![stretch.frames.clone(), ..]), |frames| scores.get(frames));
+            part
+        };
+        let parts: Vec<Alignment> = alignment.stretches(&scores).par_iter().map(refine).collect();
+        Ok(parts.into_iter().reduce(Alignment::joined).expect("there is always a stretch"))
+    }
+
+    /// Cuts a long reading at its pauses, into stretches that can be assessed one by one.
+    pub fn stretches(
+        &self,
+        mel: ArrayView2<f32>,
+        words: &[Variants],
+    ) -> Result<Vec<Stretch>, AlignmentError> {
+        align(&self.listeners[..1], mel, words).map(|(alignment, scores)| alignment.stretches(&scores))
     }
 
     /// Unlike alignment, this holds every frame's scores at once: about 15 MB a minute.
@@ -196,7 +211,7 @@ impl Model {
             .map(|(word, variants)| vec![variants[word.variant].clone()])
             .collect();
         let evidence: Vec<_> = heard
-            .iter()
+            .par_iter()
             .map(|heard| heard.evidence(&said))
             .collect::<Option<_>>()
             .ok_or(Unassessed::Mismatch)?;

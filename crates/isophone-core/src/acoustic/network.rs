@@ -75,7 +75,7 @@ impl Network {
     pub fn forward(&self, input: ArrayView2<f32>) -> Array2<f32> {
         let mut hidden = activate(convolve(input, &self.layers[0]), None).output;
         for layer in &self.layers[1..=self.reach()] {
-            hidden = activate(convolve(hidden.view(), layer), Some(&hidden)).output;
+            hidden = activate(convolve(hidden.view(), layer), Some(hidden)).output;
         }
         convolve(hidden.view(), self.last())
     }
@@ -90,7 +90,7 @@ impl Network {
         let mut hidden = vec![activate(convolve(input, &self.layers[0]), None)];
         for index in 0..depth {
             let below = &hidden[index].output;
-            hidden.push(activate(convolve(below.view(), &self.layers[index + 1]), Some(below)));
+            hidden.push(activate(convolve(below.view(), &self.layers[index + 1]), Some(below.clone())));
         }
         let mut error = convolve(hidden[depth].output.view(), self.last());
         differentiate(&mut error);
@@ -155,17 +155,31 @@ fn add_input_gradient(gradient: &mut Array2<f32>, error: &Array2<f32>, layer: &A
 }
 
 /// Rectifies, adds the layer's input if it has the same width, and gives each row zero mean and unit variance.
-fn activate(mut rectified: Array2<f32>, bypass: Option<&Array2<f32>>) -> Activations {
-    rectified.mapv_inplace(|value| value.max(0.0));
-    let mut output = bypass.map_or_else(|| rectified.clone(), |bypass| &rectified + bypass);
-    let width = output.ncols() as f32;
-    let normalise = |mut row: ndarray::ArrayViewMut1<f32>| {
-        let mean = row.sum() / width;
-        let inverse_deviation = ((row.dot(&row) / width - mean * mean).max(0.0) + 1e-4).sqrt().recip();
-        row.mapv_inplace(|value| (value - mean) * inverse_deviation);
-        inverse_deviation
-    };
-    let inverse_deviations = output.rows_mut().into_iter().map(normalise).collect();
+fn activate(mut rectified: Array2<f32>, bypass: Option<Array2<f32>>) -> Activations {
+    let width = rectified.ncols();
+    let mut output = bypass.unwrap_or_else(|| Array2::zeros(rectified.dim()));
+    let (mut inverse_deviations, mut squares) = (Vec::with_capacity(output.nrows()), vec![0.0; width]);
+    let [inputs, outputs] = [&mut rectified, &mut output]
+        .map(|values| values.as_slice_mut().expect("layers are contiguous").chunks_exact_mut(width));
+    simd::vectorised(
+        #[inline(always)]
+        || {
+            for (input, output) in inputs.zip(outputs) {
+                for ((input, output), square) in input.iter_mut().zip(output.iter_mut()).zip(&mut squares) {
+                    *input = if *input > 0.0 { *input } else { 0.0 };
+                    *output += *input;
+                    *square = *output * *output;
+                }
+                let mean = simd::sum(output) / width as f32;
+                let variance = (simd::sum(&squares) / width as f32 - mean * mean).max(0.0);
+                let inverse_deviation = (variance + 1e-4).sqrt().recip();
+                for value in output {
+                    *value = (*value - mean) * inverse_deviation;
+                }
+                inverse_deviations.push(inverse_deviation);
+            }
+        },
+    );
     Activations { rectified, inverse_deviations, output }
 }
 
@@ -189,15 +203,15 @@ impl Activations {
 /// Turns each run of `classes` scores into log probabilities.
 pub(super) fn log_softmax(scores: &mut Array2<f32>, classes: usize) {
     let mut powers = vec![0.0; classes];
-    simd::dispatch(
+    simd::vectorised(
         #[inline(always)]
         || {
             for row in scores.as_slice_mut().expect("outputs are contiguous").chunks_exact_mut(classes) {
-                let top = largest(row);
+                let top = simd::largest(row);
                 for (power, score) in powers.iter_mut().zip(&*row) {
                     *power = simd::exp(score - top);
                 }
-                let total = top + simd::ln(ndarray::aview1(&powers).sum());
+                let total = top + simd::ln(simd::sum(&powers));
                 for score in row {
                     *score -= total;
                 }
@@ -209,7 +223,7 @@ pub(super) fn log_softmax(scores: &mut Array2<f32>, classes: usize) {
 /// Turns each run of `classes` scores into probabilities.
 pub(super) fn softmax(scores: &mut Array2<f32>, classes: usize) {
     log_softmax(scores, classes);
-    simd::dispatch(
+    simd::vectorised(
         #[inline(always)]
         || {
             for score in scores.as_slice_mut().expect("outputs are contiguous") {
@@ -220,20 +234,9 @@ pub(super) fn softmax(scores: &mut Array2<f32>, classes: usize) {
     );
 }
 
-/// The largest value, found in eight lanes so that the loop vectorises.
-#[inline(always)]
-pub(super) fn largest(values: &[f32]) -> f32 {
-    let larger = |a: f32, b: f32| if b > a { b } else { a };
-    let (blocks, rest) = values.as_chunks::<8>();
-    let lanes = blocks.iter().fold([f32::NEG_INFINITY; 8], |lanes, block| {
-        std::array::from_fn(|lane| larger(lanes[lane], block[lane]))
-    });
-    lanes.iter().chain(rest).copied().fold(f32::NEG_INFINITY, larger)
-}
-
 /// Where the first largest value is.
 pub(super) fn position_of_largest(values: &[f32]) -> usize {
-    let top = largest(values);
+    let top = simd::largest(values);
     values.iter().position(|&value| value == top).unwrap_or(0)
 }
 

@@ -2,12 +2,16 @@
 //!
 //! Only a band of states near the best one is kept, and the path is settled a minute behind the newest frame.
 //! Time therefore grows in step with the recording, and memory by four bytes a frame.
+//!
+//! Most states are entered from the one or two just before them, so a frame is a few vector passes over the band.
+//! Only the junctions around words with several pronunciations are taken one at a time.
 
 use std::ops::Range;
 
 use ndarray::ArrayView2;
 
 use super::graph::{Class, Graph};
+use crate::simd;
 
 /// A score that no path has, yet one that can be added and subtracted.
 pub const IMPOSSIBLE: f32 = -1e9;
@@ -16,18 +20,56 @@ const UNREACHED: f32 = f32::NEG_INFINITY;
 const HALF_BAND: usize = 2000;
 /// Frames that stay open to revision.
 const OPEN_FRAMES: usize = 6000;
+/// How far a path may fall behind the best one, in a short recording and in a long one.
+const BEAMS: [f32; 2] = [300.0, 2500.0];
+/// How many states back the vector pass looks. The scores begin with this many that stand for no state.
+const BACK: usize = 2;
+
+/// The graph as the vector passes read it: one entry for each state.
+struct Columns {
+    classes: Vec<Class>,
+    frames_to_end: Vec<u32>,
+    /// The cost of entering from one state back, and from two. It is infinite where there is no such way.
+    entry_costs: [Vec<f32>; BACK],
+    /// The states that have other ways in, and for each state the number of those before it.
+    junctions: Vec<u32>,
+    junctions_before: Vec<u32>,
+}
+
+impl Columns {
+    fn new(Graph { states, sources }: &Graph) -> Self {
+        let mut entry_costs = [(); BACK].map(|()| vec![f32::INFINITY; states.len()]);
+        let (mut junctions, mut junctions_before) = (Vec::new(), vec![0]);
+        for (index, state) in (0..).zip(states) {
+            let sources = &sources[state.sources.start as usize..state.sources.end as usize];
+            if sources.len() <= BACK && sources.iter().copied().eq(index - sources.len() as u32..index) {
+                entry_costs[..sources.len()]
+                    .iter_mut()
+                    .for_each(|costs| costs[index as usize] = state.entry_cost);
+            } else {
+                junctions.push(index);
+            }
+            junctions_before.push(junctions.len() as u32);
+        }
+        let (classes, frames_to_end) = states.iter().map(|state| (state.class, state.frames_to_end)).unzip();
+        Self { classes, frames_to_end, entry_costs, junctions, junctions_before }
+    }
+}
 
 pub struct Search<'a> {
     graph: &'a Graph,
+    columns: Columns,
     beam: f32,
     frames_left: usize,
-    /// Relative to the best state, and `UNREACHED` outside `band`.
+    /// Relative to the best state, and `UNREACHED` outside `band`. State `i` is at `i + BACK`.
     scores: Vec<f32>,
+    /// The band's new scores, while the old ones are still needed.
+    entered: Vec<f32>,
     band: Range<usize>,
     best: usize,
     /// For each open frame, the first state of its band and where its choices begin.
     open: Vec<(usize, usize)>,
-    /// How each state was reached: 0 from itself, otherwise from that one of its sources.
+    /// How each state was reached: 0 from itself, otherwise from that one of its sources, counted from the last.
     choices: Vec<u8>,
     settled: Vec<u32>,
 }
@@ -35,12 +77,14 @@ pub struct Search<'a> {
 impl<'a> Search<'a> {
     /// `None` if the transcript cannot be said in so few frames.
     pub fn new(graph: &'a Graph, frames: usize) -> Option<Self> {
-        let mut scores = vec![UNREACHED; graph.states.len()];
-        scores[0] = 0.0;
+        let mut scores = vec![UNREACHED; BACK + graph.states.len()];
+        scores[BACK] = 0.0;
         // A long recording may hold whole sentences that its transcript lacks, and the right path must outlast them.
-        let beam = (frames as f32 / 4.0).clamp(300.0, 2500.0);
-        (frames >= graph.fewest_frames()).then_some(Self {
+        let beam = (frames as f32 / 4.0).clamp(BEAMS[0], BEAMS[1]);
+        (frames >= graph.fewest_frames()).then(|| Self {
             graph,
+            columns: Columns::new(graph),
+            entered: Vec::new(),
             beam,
             frames_left: frames,
             scores,
@@ -52,44 +96,92 @@ impl<'a> Search<'a> {
         })
     }
 
+    /// For a part of a recording that may be long.
+    pub fn with_widest_beam(self) -> Self {
+        Self { beam: BEAMS[1], ..self }
+    }
+
     /// Takes the next frames: a row each, with a finite score for every class.
     pub fn advance(&mut self, frames: ArrayView2<f32>) {
         for frame in frames.as_standard_layout().rows() {
-            self.advance_one(frame.to_slice().expect("the layout is standard"));
+            let frame = frame.to_slice().expect("the layout is standard");
+            let band = self.band.start..self.graph.states[self.band.end - 1].reach as usize;
+            simd::vectorised(
+                #[inline(always)]
+                || {
+                    self.enter(band.clone());
+                    self.hear(band.clone(), frame);
+                    self.narrow(band);
+                },
+            );
             if self.open.len() == 2 * OPEN_FRAMES {
                 self.settle();
             }
         }
     }
 
-    fn advance_one(&mut self, frame: &[f32]) {
-        let Graph { states, sources } = self.graph;
-        self.frames_left -= 1;
-        let band = self.band.start..states[self.band.end - 1].reach as usize;
-        let first_choice = self.choices.len();
+    /// Finds the best way into each state of the band.
+    #[inline(always)]
+    fn enter(&mut self, band: Range<usize>) {
+        let (first_choice, width) = (self.choices.len(), band.len());
         self.open.push((band.start, first_choice));
-        self.choices.resize(first_choice + band.len(), 0);
+        self.choices.resize(first_choice + width, 0);
+        self.entered.resize(width, 0.0);
+        let (entered, choices) = (&mut self.entered[..width], &mut self.choices[first_choice..][..width]);
 
-        // From right to left, so that the sources still hold the last frame's scores.
-        let mut top = UNREACHED;
-        let choices = band.clone().zip(&states[band.clone()]).zip(&mut self.choices[first_choice..]);
-        for ((index, state), choice) in choices.rev() {
-            let (mut score, mut way) = (self.scores[index], 0);
-            for link in state.sources.clone() {
-                let entered = self.scores[sources[link as usize] as usize] - state.entry_cost;
-                way = std::hint::select_unpredictable(entered > score, link - state.sources.start + 1, way);
-                score = if entered > score { entered } else { score };
-            }
-            // Dropping paths that can no longer finish guarantees that the band holds one that does.
-            let in_time = state.frames_to_end as usize <= self.frames_left;
-            score = if in_time { score + frame[usize::from(state.class)] } else { UNREACHED };
-            (self.scores[index], *choice) = (score, way as u8);
-            top = if score > top { score } else { top };
+        let Columns { entry_costs: [near_costs, far_costs], junctions, junctions_before, .. } = &self.columns;
+        let (near_costs, far_costs) = (&near_costs[band.start..][..width], &far_costs[band.start..][..width]);
+        let scores = &self.scores[band.start..];
+        let (far, near, own) = (&scores[..width], &scores[1..][..width], &scores[BACK..][..width]);
+        for index in 0..width {
+            let (far, near) = (far[index] - far_costs[index], near[index] - near_costs[index]);
+            let (score, way) = if far > own[index] { (far, 2) } else { (own[index], 0) };
+            (entered[index], choices[index]) = if near > score { (near, 1) } else { (score, way) };
         }
 
-        let scores = &mut self.scores[band.clone()];
-        scores.iter_mut().for_each(|score| *score -= top);
-        let best = scores.iter().position(|&score| score == 0.0).unwrap_or(0);
+        for &junction in
+            &junctions[junctions_before[band.start] as usize..junctions_before[band.end] as usize]
+        {
+            let (state, index) = (&self.graph.states[junction as usize], junction as usize - band.start);
+            let (mut score, mut way) = (own[index], 0);
+            for link in state.sources.clone() {
+                let other = self.scores[BACK + self.graph.sources[link as usize] as usize] - state.entry_cost;
+                way = std::hint::select_unpredictable(other > score, state.sources.end - link, way);
+                score = if other > score { other } else { score };
+            }
+            (entered[index], choices[index]) = (score, way as u8);
+        }
+    }
+
+    /// Adds the frame's scores, and makes them relative to the best.
+    #[inline(always)]
+    fn hear(&mut self, band: Range<usize>, frame: &[f32]) {
+        self.frames_left -= 1;
+        let scores = &mut self.scores[BACK + band.start..BACK + band.end];
+        for (score, &class) in scores.iter_mut().zip(&self.columns.classes[band.clone()]) {
+            *score = frame[usize::from(class)];
+        }
+        // Dropping paths that can no longer finish guarantees that the band holds one that does.
+        let frames_left = self.frames_left as u32;
+        for ((score, entered), &needed) in
+            scores.iter_mut().zip(&self.entered).zip(&self.columns.frames_to_end[band])
+        {
+            let heard = *score + entered;
+            *score = if needed <= frames_left { heard } else { UNREACHED };
+        }
+        let top = simd::largest(scores);
+        for score in scores {
+            *score -= top;
+        }
+    }
+
+    /// Drops the states at either end of the band that have fallen out of the beam.
+    #[inline(always)]
+    fn narrow(&mut self, band: Range<usize>) {
+        let scores = &mut self.scores[BACK + band.start..BACK + band.end];
+        let lacks_best = |group: &&[f32; 16]| group.iter().fold(true, |lacks, &score| lacks & (score != 0.0));
+        let passed = 16 * scores.as_chunks().0.iter().take_while(lacks_best).count();
+        let best = scores[passed..].iter().position(|&score| score == 0.0).map_or(0, |at| passed + at);
         let first =
             (best.saturating_sub(HALF_BAND)..best).find(|&at| scores[at] > -self.beam).unwrap_or(best);
         let last =
@@ -106,8 +198,7 @@ impl<'a> Search<'a> {
         match self.choices[first_choice + state as usize - first_state] {
             0 => state,
             way => {
-                self.graph.sources
-                    [(self.graph.states[state as usize].sources.start + u32::from(way) - 1) as usize]
+                self.graph.sources[(self.graph.states[state as usize].sources.end - u32::from(way)) as usize]
             }
         }
     }
@@ -125,9 +216,9 @@ impl<'a> Search<'a> {
         let path = self.best_open_path();
         for index in self.band.clone() {
             let (mut frame, mut state) = (path.len() - 1, index as u32);
-            while self.scores[index] > UNREACHED && state != path[frame] {
+            while self.scores[BACK + index] > UNREACHED && state != path[frame] {
                 if frame < OPEN_FRAMES {
-                    self.scores[index] = UNREACHED;
+                    self.scores[BACK + index] = UNREACHED;
                 }
                 (frame, state) = (frame - 1, self.before(frame, state));
             }

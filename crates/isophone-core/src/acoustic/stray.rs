@@ -4,6 +4,8 @@
 //! filler. Beside a word that fits badly, it is more likely the word itself, said wrongly: the search has put the
 //! word's phones on a few frames that happen to suit them, and the speaker would seem better than they are.
 
+use std::ops::Range;
+
 use super::alignment::{Alignment, StoredScores, blocks};
 use super::graph::{Graph, SILENCE, Variants};
 use super::listener::{STRAY_SPEECH, WORST_SCORE};
@@ -15,43 +17,55 @@ const POOR_FIT: f32 = -1.0;
 /// More speech than this in one pause is a passage of its own.
 const LONGEST_RECLAIMED_FRAMES: usize = 150;
 
+pub(super) struct Pause {
+    pub frames: Range<usize>,
+    /// Whether any speech in it may be left there.
+    pub is_trusted: bool,
+    has_speech: bool,
+}
+
+fn is_speech(scores: &StoredScores, frame: usize) -> bool {
+    scores.at(frame, SILENCE) < STRAY_SPEECH + 0.01
+}
+
 impl Alignment {
-    /// Searches again if need be, with speech allowed only in the pauses that can be trusted.
-    pub(super) fn reclaim_stray_speech(&mut self, words: &[Variants], scores: &StoredScores) {
-        let frames = self.classes.len();
-        let is_speech = |frame: usize| scores.at(frame, SILENCE) < STRAY_SPEECH + 0.01;
-        let spoken = (0..frames).filter(|&frame| self.classes[frame] != SILENCE);
+    pub(super) fn pauses(&self, scores: &StoredScores) -> Vec<Pause> {
+        let spoken = (0..self.classes.len()).filter(|&frame| self.classes[frame] != SILENCE);
         let fits: Vec<f32> = spoken.map(|frame| scores.at(frame, self.classes[frame])).collect();
         let is_poor = |fits: &[f32]| fits.iter().sum::<f32>() < POOR_FIT * fits.len() as f32;
 
-        let (mut trusted, mut phone_frames, mut has_doubts) = (Vec::with_capacity(frames), 0, false);
+        let (mut pauses, mut end, mut phone_frames) = (Vec::new(), 0, 0);
         for run in self.classes.chunk_by(|&a, &b| (a == SILENCE) == (b == SILENCE)) {
-            let span = trusted.len()..trusted.len() + run.len();
+            let frames = end..end + run.len();
+            end = frames.end;
             if run[0] != SILENCE {
-                trusted.resize(span.end, false);
                 phone_frames += run.len();
                 continue;
             }
-            let stray = span.clone().filter(|&frame| is_speech(frame)).count();
+            let stray = frames.clone().filter(|&frame| is_speech(scores, frame)).count();
             let (before, after) = fits.split_at(phone_frames);
-            let is_doubtful = stray <= LONGEST_RECLAIMED_FRAMES
-                && before
-                    .rchunks(NEIGHBOURING_FRAMES)
-                    .take(1)
-                    .chain(after.chunks(NEIGHBOURING_FRAMES).take(1))
-                    .any(is_poor);
-            trusted.resize(span.end, !is_doubtful);
-            has_doubts |= is_doubtful && stray > 0;
+            let mut neighbours =
+                before.rchunks(NEIGHBOURING_FRAMES).take(1).chain(after.chunks(NEIGHBOURING_FRAMES).take(1));
+            let is_trusted = stray > LONGEST_RECLAIMED_FRAMES || !neighbours.any(is_poor);
+            pauses.push(Pause { frames, is_trusted, has_speech: stray > 0 });
         }
-        if !has_doubts {
+        pauses
+    }
+
+    /// Searches again if need be, with speech allowed only in the pauses that can be trusted.
+    pub(super) fn reclaim_stray_speech(&mut self, words: &[Variants], scores: &StoredScores) {
+        let (pauses, frames) = (self.pauses(scores), self.classes.len());
+        if !pauses.iter().any(|pause| pause.has_speech && !pause.is_trusted) {
             return;
         }
+        let mut trusted = vec![false; frames];
+        pauses.into_iter().for_each(|pause| trusted[pause.frames].fill(pause.is_trusted));
 
         let graph = Graph::new(words);
-        let Some(mut search) = Search::new(&graph, frames) else { return };
+        let Some(mut search) = Search::new(&graph, frames).map(Search::with_widest_beam) else { return };
         for block in blocks(frames) {
             let mut stricter = scores.get(block.clone());
-            for frame in block.clone().filter(|&frame| !trusted[frame] && is_speech(frame)) {
+            for frame in block.clone().filter(|&frame| !trusted[frame] && is_speech(scores, frame)) {
                 stricter[[frame - block.start, SILENCE.into()]] = WORST_SCORE;
             }
             search.advance(stricter.view());
@@ -62,7 +76,6 @@ impl Alignment {
 
 #[cfg(test)]
 mod tests {
-    use std::ops::Range;
 
     use ndarray::Array2;
 

@@ -10,8 +10,6 @@ use super::{BINS, HOP, WINDOW};
 use crate::simd;
 
 const FRAMES_PER_TASK: usize = 512;
-/// Far above full scale, yet low enough that no power overflows.
-const SAMPLE_LIMIT: f32 = 1e6;
 
 /// One kind of frame.
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
@@ -170,12 +168,16 @@ impl FrameStream<'_> {
     pub fn push(&mut self, block: &[f32]) -> Frames {
         let hop = self.front_end.hop;
         self.pending.reserve(block.len() + 2 * WINDOW);
-        self.pending.extend(block.iter().map(|sample| sample.clamp(-SAMPLE_LIMIT, SAMPLE_LIMIT)));
         self.samples_seen += block.len();
         if self.samples_seen < WINDOW {
+            self.pending.extend_from_slice(block);
             return self.front_end.no_frames();
         }
+        // The padding goes in while there is little to move aside.
+        let (head, rest) = block.split_at(block.len().min(WINDOW));
+        self.pending.extend_from_slice(head);
         self.pad_start();
+        self.pending.extend_from_slice(rest);
         // One frame is held back, so that enough samples remain to mirror at the end.
         let count = self.pending.len().saturating_sub(WINDOW) / hop;
         let frames = self.front_end.compute(&self.pending, count);

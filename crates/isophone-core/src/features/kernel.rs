@@ -15,6 +15,9 @@ use super::{BINS, FFT_SIZE, WINDOW};
 use crate::simd::{self, Vector};
 
 const PRE_EMPHASIS: f32 = 0.97;
+/// Far above full scale, yet low enough that no power overflows.
+const SAMPLE_LIMIT: f32 = 1e6;
+const MOST_LANES: usize = 16;
 
 /// The Hamming window, on the 16-bit scale and halved for [`quadrupled_power`].
 static TAPER: LazyLock<[f32; WINDOW]> = LazyLock::new(|| {
@@ -104,17 +107,23 @@ impl WithSimd for Batch<'_> {
 }
 
 impl Batch<'_> {
-    /// Moves each lane on to its frame for this step. Lanes past the last frame keep stale samples.
+    /// Moves each lane on to its frame for this step. Lanes past the last frame repeat the first.
     #[inline(always)]
     fn advance<S: Simd>(&self, samples: &mut [S::f32s; WINDOW], step: usize, run: usize) {
         let lanes = Vector::<S>::LANES;
         let kept = if step == 0 { 0 } else { WINDOW - self.hop };
         samples.copy_within(WINDOW - kept.., 0);
+        let source = |lane: usize| {
+            let start = (lane * run + step) * self.hop;
+            &self.samples.get(start..start + WINDOW).unwrap_or(&self.samples[..WINDOW])[kept..]
+        };
+        let sources: [&[f32]; MOST_LANES] = std::array::from_fn(|lane| source(lane % lanes));
         let fresh: &mut [f32] = bytemuck::cast_slice_mut(&mut samples[kept..]);
-        for lane in 0..lanes {
-            let source = self.samples.get((lane * run + step) * self.hop + kept..).unwrap_or_default();
-            for (row, &sample) in fresh.chunks_exact_mut(lanes).zip(source) {
-                row[lane] = sample;
+        for index in 0..WINDOW - kept {
+            for lane in 0..lanes {
+                let sample = sources[lane][index];
+                let sample = if sample > -SAMPLE_LIMIT { sample } else { -SAMPLE_LIMIT };
+                fresh[index * lanes + lane] = if sample < SAMPLE_LIMIT { sample } else { SAMPLE_LIMIT };
             }
         }
     }

@@ -142,7 +142,7 @@ impl Adjacency {
     fn step(&self, current: &[[f64; GROUP]], previous: &mut [[f64; GROUP]], scale: f64, shift: f64) {
         const ROWS: usize = 4096;
         previous.par_chunks_mut(ROWS).enumerate().for_each(|(chunk, rows)| {
-            simd::dispatch(
+            simd::vectorised(
                 #[inline(always)]
                 || {
                     for (row, previous) in (chunk * ROWS..).zip(rows) {

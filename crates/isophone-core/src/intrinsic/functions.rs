@@ -258,7 +258,7 @@ impl Expansion {
         let biases = biases.as_slice().expect("in standard layout");
         for (mut terms, point) in terms.outer_iter_mut().zip(points.outer_iter()) {
             let (terms, own) = (terms.as_slice_mut().expect("just made"), -0.5 * point.dot(&point));
-            simd::dispatch(
+            simd::vectorised(
                 #[inline(always)]
                 || {
                     for (term, bias) in terms.iter_mut().zip(biases) {

@@ -81,15 +81,15 @@ impl Mixture {
         let mut scores = matmul(powers.view(), self.coefficients.view());
         let mut likelihood = 0.0;
         let rows = scores.as_slice_mut().expect("just made").chunks_exact_mut(self.coefficients.ncols());
-        simd::dispatch(
+        simd::vectorised(
             #[inline(always)]
             || {
                 for scores in rows {
-                    let best = fold_lanes(scores, f32::MIN, |a, b| if a > b { a } else { b });
+                    let best = simd::largest(scores);
                     for score in scores.iter_mut() {
                         *score = simd::exp((*score - best).max(-30.0));
                     }
-                    let total = fold_lanes(scores, 0.0, |a, b| a + b);
+                    let total = simd::sum(scores);
                     for score in scores.iter_mut() {
                         *score *= total.recip();
                     }
@@ -104,17 +104,6 @@ impl Mixture {
         let shape = self.coefficients.nrows() == 2 * width + 1 && !self.coefficients.is_empty();
         check_sound(shape && all_moderate(&self.coefficients), "mixture components")
     }
-}
-
-/// Folds in eight independent lanes, which the compiler can keep in one vector.
-#[inline(always)]
-fn fold_lanes(values: &[f32], start: f32, combine: impl Fn(f32, f32) -> f32) -> f32 {
-    let (groups, rest) = values.as_chunks::<8>();
-    let mut lanes = [start; 8];
-    for group in groups {
-        lanes = std::array::from_fn(|lane| combine(lanes[lane], group[lane]));
-    }
-    lanes.iter().chain(rest).fold(start, |total, &value| combine(total, value))
 }
 
 /// [x, x², 1] for each frame.

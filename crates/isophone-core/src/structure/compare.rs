@@ -196,7 +196,7 @@ impl Dense {
     }
 
     fn compare(&self, other: &Self) -> Comparison {
-        let [weight, noise, first, gap, first_square, gap_square, product] = simd::dispatch(
+        let [weight, noise, first, gap, first_square, gap_square, product] = simd::vectorised(
             #[inline(always)]
             || self.weighted_sums(other),
         );

@@ -1,6 +1,6 @@
 //! The one kernel behind every distance and test: quadratic forms of many small matrices at once.
 //!
-//! A 12 × 12 factorisation is too small to vectorise, so each of eight lanes takes its own problem.
+//! A 12 × 12 factorisation is too small to vectorise, so each of sixteen lanes takes its own problem.
 
 use std::ops::{Add, Mul, Sub};
 
@@ -10,7 +10,7 @@ use rayon::prelude::*;
 
 use crate::simd;
 
-const LANES: usize = 8;
+const LANES: usize = 16;
 const PROBLEMS_PER_TASK: usize = 1024;
 /// A pivot this far below its diagonal entry means that a column depends on the others.
 const SINGULAR: f64 = 1e-11;
@@ -90,6 +90,7 @@ pub(super) fn forms<Item: Sync>(
     results
 }
 
+// Not generic, so that the kernel is compiled once.
 fn solve(batch: Batch) {
     simd::dispatch(batch);
 }
@@ -253,7 +254,7 @@ mod tests {
         for size in [1, 2, 7, 13] {
             let mut matrix = |rows| gram(normal_matrix(rows, size, &mut generator).view());
             let problems: Vec<_> =
-                (0..11).map(|index| (matrix(if index == 4 { size - 1 } else { 30 }), matrix(5))).collect();
+                (0..19).map(|index| (matrix(if index == 4 { size - 1 } else { 30 }), matrix(5))).collect();
             let vector = Array1::linspace(1.0, 2.0, size);
             let results = forms(&problems, size, Spread::With, |(metric, spread), problem| {
                 combine(problem.metric, [(1.0, &pack(metric.view()))]);

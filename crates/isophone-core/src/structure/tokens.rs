@@ -6,6 +6,7 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 
 use super::forms::{Packed, pack, packed_length};
 use crate::linalg::{gram, mean_and_scatter};
+use crate::simd;
 
 /// Which of each phone's tokens to use. The halves take alternate tokens.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -33,10 +34,10 @@ struct Token {
     row: usize,
 }
 
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Phone {
     tokens: Vec<Token>,
-    /// The scatter of frames about their own token's mean, in each half.
+    /// The scatter of frames about their own token's mean, in each half. It is empty while it is zero.
     within: [Vec<f64>; 2],
     /// Every frame, when mixtures are to be fitted.
     frames: Vec<f64>,
@@ -51,7 +52,7 @@ pub struct Tokens {
     phones: BTreeMap<String, Phone>,
     words: HashMap<String, usize>,
     means: Vec<f64>,
-    deviation: Vec<f64>,
+    deviations: Vec<f64>,
 }
 
 /// Some vectors' count, mean, and scatter about that mean.
@@ -88,7 +89,7 @@ impl Tokens {
             phones,
             words,
             means: Vec::new(),
-            deviation: vec![0.0; dimensions],
+            deviations: Vec::new(),
         }
     }
 
@@ -112,16 +113,19 @@ impl Tokens {
             frames.nrows() > 0 && frames.ncols() == self.dimensions,
             "a token's frames have the wrong shape"
         );
-        if !self.phones.contains_key(phone) {
-            let within = [(); 2].map(|()| vec![0.0; packed_length(self.dimensions)]);
-            self.phones.insert(phone.to_owned(), Phone { tokens: Vec::new(), within, frames: Vec::new() });
-        }
-        if !word.is_empty() && !self.words.contains_key(word) {
-            self.words.insert(word.to_owned(), self.words.len());
-        }
-        let (row, frames) = (self.len(), frames.as_standard_layout());
+        let phone = match self.phones.get_mut(phone) {
+            Some(known) => known,
+            None => self.phones.entry(phone.to_owned()).or_default(),
+        };
+        let word = (!word.is_empty()).then(|| {
+            let next = self.words.len();
+            self.words
+                .get(word)
+                .copied()
+                .unwrap_or_else(|| *self.words.entry(word.to_owned()).or_insert(next))
+        });
+        let (row, frames) = (self.means.len() / self.dimensions, frames.as_standard_layout());
         let rows = frames.as_slice().expect("standard layout").chunks_exact(self.dimensions);
-        let phone = self.phones.get_mut(phone).expect("just added");
 
         self.means.resize((row + 1) * self.dimensions, 0.0);
         let mean = &mut self.means[row * self.dimensions..];
@@ -129,20 +133,17 @@ impl Tokens {
             mean.iter_mut().zip(frame).for_each(|(sum, &value)| *sum += value.into());
         }
         mean.iter_mut().for_each(|sum| *sum /= frames.nrows() as f64);
-        let within = &mut phone.within[phone.tokens.len() % 2];
-        for frame in rows {
-            for ((deviation, &value), mean) in self.deviation.iter_mut().zip(frame).zip(&*mean) {
-                *deviation = value.into() - mean;
+        if frames.nrows() > 1 {
+            self.deviations.clear();
+            for frame in rows {
+                self.deviations.extend(frame.iter().zip(&*mean).map(|(&value, mean)| value.into() - mean));
             }
-            for (index, &scale) in self.deviation.iter().enumerate() {
-                let sums = &mut within[packed_length(index)..packed_length(index + 1)];
-                sums.iter_mut().zip(&self.deviation).for_each(|(sum, deviation)| *sum += scale * deviation);
-            }
+            add_scatter(&mut phone.within[phone.tokens.len() % 2], &mut self.deviations, self.dimensions);
         }
         if self.keeps_frames {
             phone.frames.extend(frames.iter().map(|&value| value.into()));
         }
-        phone.tokens.push(Token { word: self.words.get(word).copied(), frames: frames.nrows(), row });
+        phone.tokens.push(Token { word, frames: frames.nrows(), row });
     }
 
     /// Adds another collection's tokens after these.
@@ -163,9 +164,11 @@ impl Tokens {
                 self.phones.insert(name, later);
                 continue;
             };
-            for (half, within) in later.within.iter().enumerate() {
-                let sums = &mut phone.within[(half + phone.tokens.len()) % 2];
-                sums.iter_mut().zip(within).for_each(|(sum, more)| *sum += more);
+            for (half, within) in later.within.into_iter().enumerate() {
+                match &mut phone.within[(half + phone.tokens.len()) % 2] {
+                    sums if sums.is_empty() => *sums = within,
+                    sums => sums.iter_mut().zip(within).for_each(|(sum, more)| *sum += more),
+                }
             }
             phone.tokens.extend(later.tokens);
             phone.frames.extend(later.frames);
@@ -218,7 +221,7 @@ impl Tokens {
             }
             let mut scatter = pack(gram(means.view()).view());
             for half in (0..2).filter(|&half| selection.has(half)) {
-                scatter += &ArrayView1::from(&phone.within[half]);
+                scatter.iter_mut().zip(&phone.within[half]).for_each(|(sum, more)| *sum += more);
             }
             let concentration = lengths.dot(&lengths) / count.powi(2);
             summaries.push(PhoneSummary {
@@ -257,6 +260,33 @@ impl Tokens {
         }
         Array2::from_shape_vec((values.len() / self.dimensions, self.dimensions), values).expect("whole rows")
     }
+}
+
+/// Adds the outer product of each row of `size` values to a packed matrix, which may start empty.
+fn add_scatter(packed: &mut Vec<f64>, rows: &mut Vec<f64>, size: usize) {
+    const LANES: usize = 4;
+    packed.resize(packed_length(size), 0.0);
+    // The last lanes of a row run on into the next, and those sums are dropped.
+    let count = rows.len() / size;
+    rows.extend([0.0; LANES]);
+    simd::vectorised(
+        #[inline(always)]
+        || {
+            for index in 0..size {
+                let groups = packed[packed_length(index)..packed_length(index + 1)].chunks_mut(LANES);
+                for (group, totals) in groups.enumerate() {
+                    let mut sums = [0.0; LANES];
+                    for start in (0..count).map(|row| row * size) {
+                        let (scale, values) = (rows[start + index], &rows[start + group * LANES..][..LANES]);
+                        for (sum, value) in sums.iter_mut().zip(values) {
+                            *sum += scale * value;
+                        }
+                    }
+                    totals.iter_mut().zip(sums).for_each(|(total, sum)| *total += sum);
+                }
+            }
+        },
+    );
 }
 
 fn selected(phone: &Phone, selection: Selection) -> impl Iterator<Item = &Token> {

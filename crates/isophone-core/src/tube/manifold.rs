@@ -9,7 +9,7 @@ use rayon::prelude::*;
 
 use super::{Losses, Tract, TractError};
 use crate::intrinsic::{Eigenmap, IntrinsicError, Neighbours};
-use crate::linalg::{Pca, gram, symmetric_eigen};
+use crate::linalg::{Pca, gram, median, symmetric_eigen};
 use crate::random::generator;
 
 const FREQUENCIES: usize = 100;
@@ -186,12 +186,6 @@ impl Family {
 fn speed_and_direction(tangent: Array1<f64>) -> (f64, Array1<f64>) {
     let speed = tangent.dot(&tangent).sqrt();
     if speed < 1e-12 { (0.0, tangent * 0.0) } else { (speed, tangent / speed) }
-}
-
-fn median(values: impl Iterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.collect();
-    values.sort_by(f64::total_cmp);
-    values.get(values.len() / 2).copied().unwrap_or(0.0)
 }
 
 /// Levina and Bickel's estimate: in d dimensions, the number of points within r grows as r^d.

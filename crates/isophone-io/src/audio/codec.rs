@@ -1,28 +1,30 @@
-//! Packets to samples. Symphonia decodes every codec but Opus.
+//! Packets to samples. Symphonia decodes every codec but Opus, which it lacks, and FLAC, for which
+//! it takes a third longer than rusty_flac.
 
-use std::cell::RefCell;
+use std::sync::Mutex;
 
 use opus_pure::OpusDecoder;
+use rusty_flac::{FrameDecoder, StreamInfo};
 use symphonia::core::codecs::audio::well_known::{
-    CODEC_ID_AAC, CODEC_ID_MP3, CODEC_ID_OPUS, CODEC_ID_VORBIS,
+    CODEC_ID_AAC, CODEC_ID_FLAC, CODEC_ID_MP3, CODEC_ID_OPUS, CODEC_ID_VORBIS,
 };
 use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
 use symphonia::core::packet::Packet;
 
-use super::{Channels, RATE, unsupported};
+use super::{Channels, RATE, damaged, unsupported};
 use crate::Result;
 
 /// Opus counts time at this rate, whatever rate it is decoded to.
 pub(super) const OPUS_RATE: u32 = 48_000;
 
-thread_local! {
-    /// Building Vorbis codebooks takes as long as decoding a short clip, and a corpus shares one set.
-    static IDLE_VORBIS: RefCell<Option<Box<dyn AudioDecoder>>> = const { RefCell::new(None) };
-}
+/// Building Vorbis codebooks takes longer than decoding a short clip, and a corpus shares one set. Nothing waits
+/// for this lock, so a process that forks while it is held only loses time.
+static IDLE_VORBIS: Mutex<Vec<Box<dyn AudioDecoder>>> = Mutex::new(Vec::new());
 
 pub(super) enum Codec {
     Symphonia { decoder: Box<dyn AudioDecoder>, planes: Channels },
     Opus { decoder: Box<OpusDecoder>, interleaved: Vec<f32> },
+    Flac { decoder: FrameDecoder, planes: Vec<Vec<i32>> },
 }
 
 /// How many earlier packets a new decoder must hear before its output is right.
@@ -51,12 +53,23 @@ impl Codec {
                 interleaved: vec![0.0; channels * LONGEST_PACKET],
             });
         }
-        let idle = IDLE_VORBIS.with_borrow_mut(|idle| {
-            idle.take_if(|decoder| {
-                parameters.codec == CODEC_ID_VORBIS
-                    && decoder.codec_params().extra_data == parameters.extra_data
-            })
-        });
+        if parameters.codec == CODEC_ID_FLAC {
+            let decoder = StreamInfo::parse(parameters.extra_data.as_deref().unwrap_or_default())
+                .and_then(FrameDecoder::new)
+                .map_err(|cause| damaged(&cause.to_string()))?;
+            return Ok(Self::Flac {
+                planes: vec![Vec::new(); decoder.streaminfo().channels as usize],
+                decoder,
+            });
+        }
+        let idle = IDLE_VORBIS.try_lock().ok().filter(|_| parameters.codec == CODEC_ID_VORBIS).and_then(
+            |mut idle| {
+                let found = idle
+                    .iter()
+                    .rposition(|decoder| decoder.codec_params().extra_data == parameters.extra_data)?;
+                Some(idle.remove(found))
+            },
+        );
         let decoder = match idle {
             Some(decoder) => decoder,
             None => symphonia::default::get_codecs()
@@ -70,9 +83,13 @@ impl Codec {
     pub fn retire(self) {
         if let Self::Symphonia { mut decoder, .. } = self
             && decoder.codec_params().codec == CODEC_ID_VORBIS
+            && let Ok(mut idle) = IDLE_VORBIS.try_lock()
         {
             decoder.reset();
-            IDLE_VORBIS.set(Some(decoder));
+            idle.push(decoder);
+            if idle.len() > rayon::current_num_threads() {
+                idle.remove(0);
+            }
         }
     }
 
@@ -83,6 +100,10 @@ impl Codec {
                 decoder.decode(packet).ok().map(|audio| (audio.spec().rate(), audio.num_planes()))
             }
             Self::Opus { decoder, .. } => Some((RATE, decoder.channels())),
+            Self::Flac { decoder, planes } => decoder
+                .decode_frame(&packet.data, planes)
+                .ok()
+                .map(|_| (decoder.streaminfo().sample_rate, planes.len())),
         }
     }
 
@@ -96,6 +117,16 @@ impl Codec {
                 }
                 audio.copy_to_vecs_planar(planes);
                 channels.iter_mut().zip(planes).for_each(|(channel, plane)| channel.extend_from_slice(plane));
+            }
+            Self::Flac { decoder, planes } => {
+                planes.iter_mut().for_each(Vec::clear);
+                if decoder.decode_frame(&packet.data, planes).is_err() {
+                    return false;
+                }
+                let scale = 0.5f32.powi(decoder.streaminfo().bits_per_sample as i32 - 1);
+                for (channel, plane) in channels.iter_mut().zip(planes) {
+                    channel.extend(plane.iter().map(|&sample| sample as f32 * scale));
+                }
             }
             Self::Opus { decoder, interleaved } => {
                 let count = channels.len();

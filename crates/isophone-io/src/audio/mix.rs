@@ -25,41 +25,49 @@ impl Mixer {
         self.replaced
     }
 
-    pub fn mix(&mut self, mut channels: Channels) -> Vec<f32> {
-        channels.iter_mut().for_each(|samples| self.replace_non_finite(samples));
-        if channels.len() < 2 || channels[0].is_empty() {
-            return channels.pop().unwrap_or_default();
+    /// Mixes the consecutive parts of one block.
+    pub fn mix(&mut self, parts: Vec<Channels>) -> Vec<Vec<f32>> {
+        let frames: usize = parts.iter().map(|channels| channels[0].len()).sum();
+        let count = parts.first().map_or(0, Vec::len);
+        if count < 2 || frames == 0 {
+            return parts.into_iter().flatten().collect();
         }
-        self.peak_powers.resize(channels.len(), 0.0);
-        self.signs.resize(channels.len(), (1.0, 0.0));
-        let powers: Vec<f64> = channels.iter().map(|samples| mean_product(samples, samples)).collect();
+        let mean_product = |first: usize, second: usize| {
+            parts.iter().map(|channels| product(&channels[first], &channels[second])).sum::<f64>()
+                / frames as f64
+        };
+        self.peak_powers.resize(count, 0.0);
+        self.signs.resize(count, (1.0, 0.0));
+        let powers: Vec<f64> = (0..count).map(|channel| mean_product(channel, channel)).collect();
         self.peak_powers.iter_mut().zip(&powers).for_each(|(peak, power)| *peak = peak.max(*power));
         let loudest = self.peak_powers.iter().copied().fold(0.0, f64::max);
-        let live: Vec<usize> =
-            (0..channels.len()).filter(|&i| self.peak_powers[i] >= EMPTY_BELOW * loudest).collect();
+        let live: Vec<usize> = (0..count).filter(|&i| self.peak_powers[i] >= EMPTY_BELOW * loudest).collect();
 
         let first = live[0];
-        let mut mixed = std::mem::take(&mut channels[first]);
         for &other in &live[1..] {
             let shared_power = (powers[first] * powers[other]).sqrt();
             // Only a much louder block may overrule an earlier one.
             if shared_power > 10.0 * self.signs[other].1 {
-                let correlation = mean_product(&mixed, &channels[other]) / shared_power;
+                let correlation = mean_product(first, other) / shared_power;
                 self.signs[other] = (if correlation < INVERTED_BELOW { -1.0 } else { 1.0 }, shared_power);
             }
         }
-        for &other in &live[1..] {
-            let sign = self.signs[other].0;
-            let scale = if Some(&other) == live.last() { 1.0 / live.len() as f32 } else { 1.0 };
+        let mix_part = |mut channels: Channels| {
+            let mut mixed = std::mem::take(&mut channels[first]);
+            for &other in &live[1..] {
+                let sign = self.signs[other].0;
+                let scale = if Some(&other) == live.last() { 1.0 / live.len() as f32 } else { 1.0 };
+                mixed
+                    .iter_mut()
+                    .zip(&channels[other])
+                    .for_each(|(sum, sample)| *sum = (*sum + sign * sample) * scale);
+            }
             mixed
-                .iter_mut()
-                .zip(&channels[other])
-                .for_each(|(sum, sample)| *sum = (*sum + sign * sample) * scale);
-        }
-        mixed
+        };
+        parts.into_iter().map(mix_part).collect()
     }
 
-    fn replace_non_finite(&mut self, samples: &mut [f32]) {
+    pub fn replace_non_finite(&mut self, samples: &mut [f32]) {
         let usable = |sample: f32| sample.abs() <= LARGEST_SAMPLE;
         // No early exit, so that the usual case is one vectorised pass.
         if samples.iter().fold(true, |all, &sample| all & usable(sample)) {
@@ -72,7 +80,7 @@ impl Mixer {
     }
 }
 
-fn mean_product(first: &[f32], second: &[f32]) -> f64 {
+fn product(first: &[f32], second: &[f32]) -> f64 {
     let dot = |(a, b): (&[f32], &[f32])| f64::from(ndarray::aview1(a).dot(&ndarray::aview1(b)));
-    first.chunks(4096).zip(second.chunks(4096)).map(dot).sum::<f64>() / first.len() as f64
+    first.chunks(4096).zip(second.chunks(4096)).map(dot).sum()
 }

@@ -11,6 +11,7 @@ mod mp4;
 mod packets;
 mod pcm;
 mod resample;
+mod write;
 
 use std::fs::File;
 use std::io::{Cursor, Read};
@@ -25,6 +26,7 @@ use crate::{Error, ErrorKind, Result};
 pub use mix::LARGEST_SAMPLE;
 use mix::Mixer;
 use resample::Resampler;
+pub use write::{is_signed, signed_wav_bytes, wav_bytes};
 
 /// The rate of all samples that leave this module, in Hz.
 pub const RATE: u32 = 16_000;
@@ -68,6 +70,8 @@ pub(crate) struct Layout {
     /// The rate that the file states. Opus is decoded straight to [`RATE`].
     pub stated_rate: u32,
     pub channels: usize,
+    /// Whether the file stores whole numbers, which cannot be NaN or infinite.
+    pub integers: bool,
 }
 
 impl Layout {
@@ -100,8 +104,9 @@ pub(crate) trait Decoder: Send {
     fn layout(&self) -> Layout;
     /// Moves to `frame` or somewhat before it, and returns the frame reached. Called before any block.
     fn seek(&mut self, frame: u64) -> Result<u64>;
-    /// The next block, which may stop soon after `wanted` frames, and whether it is the last.
-    fn next_block(&mut self, wanted: u64) -> Result<(Channels, bool)>;
+    /// The next block, and whether it is the last. It may stop soon after `wanted` frames, and comes in the
+    /// consecutive parts that were decoded side by side.
+    fn next_block(&mut self, wanted: u64) -> Result<(Vec<Channels>, bool)>;
     fn warnings(&self) -> Vec<String>;
 }
 
@@ -130,22 +135,7 @@ pub fn decode_bytes(bytes: Vec<u8>) -> Result<(Vec<f32>, AudioInfo)> {
 /// Converts samples at `rate` to [`RATE`], with no delay.
 pub fn resample(samples: &[f32], rate: u32) -> Result<Vec<f32>> {
     check_rate(rate)?;
-    Ok(Resampler::new(rate).push(samples.to_vec(), true))
-}
-
-/// A mono 16-bit WAV file. Samples beyond ±1 are clipped.
-pub fn wav_bytes(samples: &[f32], rate: u32) -> Vec<u8> {
-    let size = u32::try_from(2 * samples.len()).unwrap_or(u32::MAX);
-    let mut bytes = Vec::with_capacity(44 + 2 * samples.len());
-    bytes.extend(b"RIFF");
-    bytes.extend(size.saturating_add(36).to_le_bytes());
-    bytes.extend(b"WAVEfmt \x10\0\0\0\x01\0\x01\0");
-    bytes.extend(rate.to_le_bytes());
-    bytes.extend(rate.saturating_mul(2).to_le_bytes());
-    bytes.extend(b"\x02\0\x10\0data");
-    bytes.extend(size.to_le_bytes());
-    bytes.extend(samples.iter().flat_map(|sample| ((sample * 32768.0).round() as i16).to_le_bytes()));
-    bytes
+    Ok(Resampler::new(rate).push(vec![samples.to_vec()], true))
 }
 
 pub(crate) fn open(path: &Path) -> Result<Box<dyn Decoder>> {
@@ -198,20 +188,29 @@ impl Stream {
 
     fn next_block(&mut self) -> Result<(Vec<f32>, bool)> {
         let remaining = self.wanted.end.saturating_sub(self.position);
-        let (mut channels, ended) = guarded(|| self.decoder.next_block(remaining))?;
+        let (parts, ended) = guarded(|| self.decoder.next_block(remaining))?;
+        let parts = parts.into_iter().map(|part| self.wanted_part(part)).collect();
+        self.layout.check_length(self.position.saturating_sub(self.wanted.start))?;
+        let last = ended || self.position >= self.wanted.end;
+        Ok((self.resampler.push(self.mixer.mix(parts), last), last))
+    }
+
+    fn wanted_part(&mut self, mut channels: Channels) -> Channels {
         if let Some(channel) = self.channel {
             channels = vec![channels.swap_remove(channel)];
         }
         let frames = channels[0].len() as u64;
-        let early = self.wanted.start.saturating_sub(self.position).min(frames.min(remaining));
-        for samples in &mut channels {
-            samples.truncate(frames.min(remaining) as usize);
-            samples.drain(..early as usize);
-        }
+        let end = frames.min(self.wanted.end.saturating_sub(self.position));
+        let early = self.wanted.start.saturating_sub(self.position).min(end);
         self.position += frames;
-        self.layout.check_length(self.position.saturating_sub(self.wanted.start))?;
-        let last = ended || self.position >= self.wanted.end;
-        Ok((self.resampler.push(self.mixer.mix(channels), last), last))
+        for samples in &mut channels {
+            samples.truncate(end as usize);
+            samples.drain(..early as usize);
+            if !self.layout.integers {
+                self.mixer.replace_non_finite(samples);
+            }
+        }
+        channels
     }
 
     fn run(mut self, consume: &mut dyn FnMut(Vec<f32>) -> ControlFlow<()>) -> Result<AudioInfo> {

@@ -8,7 +8,9 @@ use std::ops::Range;
 
 use rayon::prelude::*;
 use symphonia::core::codecs::audio::AudioCodecParameters;
-use symphonia::core::codecs::audio::well_known::{CODEC_ID_MP3, CODEC_ID_OPUS, CODEC_ID_VORBIS};
+use symphonia::core::codecs::audio::well_known::{
+    CODEC_ID_FLAC, CODEC_ID_MP3, CODEC_ID_OPUS, CODEC_ID_VORBIS,
+};
 use symphonia::core::formats::{SeekMode, SeekTo, Track};
 use symphonia::core::io::MediaSource;
 use symphonia::core::packet::Packet;
@@ -189,7 +191,8 @@ fn measure(demuxer: &mut Demuxer, parameters: &AudioCodecParameters, trim: bool)
             codec.retire();
             demuxer.queue = read;
             let stated_rate = if parameters.codec == CODEC_ID_OPUS { OPUS_RATE } else { rate };
-            return Layout { rate, stated_rate, channels }.checked();
+            return Layout { rate, stated_rate, channels, integers: parameters.codec == CODEC_ID_FLAC }
+                .checked();
         }
     }
     Err(damaged("no sound in it could be decoded"))
@@ -253,7 +256,7 @@ impl Decoder for PacketDecoder {
         Ok(self.skipped(decoded))
     }
 
-    fn next_block(&mut self, wanted: u64) -> Result<(Channels, bool)> {
+    fn next_block(&mut self, wanted: u64) -> Result<(Vec<Channels>, bool)> {
         let run_frames = (self.layout.block_frames() / RUNS_A_BLOCK) as u64;
         let mut packets = std::mem::take(&mut self.history);
         let (mut runs, mut total) = (Vec::new(), 0);
@@ -277,24 +280,18 @@ impl Decoder for PacketDecoder {
             [only] => vec![self.decode_run(&packets, only.clone())?],
             _ => runs.into_par_iter().map(|run| self.decode_run(&packets, run)).collect::<Result<_>>()?,
         };
-        let mut channels = vec![Vec::new(); self.layout.channels];
-        for (run, lost) in decoded {
+        let mut parts = Vec::new();
+        for (mut channels, lost) in decoded {
+            let dropped = self.delay.min(channels[0].len() as u64);
+            channels.iter_mut().for_each(|channel| drop(channel.drain(..dropped as usize)));
+            self.delay -= dropped;
+            self.position += channels[0].len() as u64;
             self.damaged_frames += lost;
-            for (channel, samples) in channels.iter_mut().zip(run) {
-                if channel.is_empty() {
-                    *channel = samples;
-                } else {
-                    channel.extend(samples);
-                }
-            }
+            parts.push(channels);
         }
-        let dropped = self.delay.min(channels[0].len() as u64);
-        channels.iter_mut().for_each(|channel| drop(channel.drain(..dropped as usize)));
-        self.delay -= dropped;
-        self.position += channels[0].len() as u64;
         self.history =
             packets.split_off(packets.len().saturating_sub(codec::pre_roll(&self.parameters).max(1)));
-        Ok((channels, self.demuxer.ended && self.demuxer.queue.is_empty()))
+        Ok((parts, self.demuxer.ended && self.demuxer.queue.is_empty()))
     }
 
     fn warnings(&self) -> Vec<String> {

@@ -84,8 +84,10 @@ pub(super) struct PcmDecoder {
 
 impl PcmDecoder {
     pub fn new(mut media: Box<dyn MediaSource>, header: PcmHeader) -> Result<Self> {
+        let integers = !matches!(header.encoding, Encoding::Float32 | Encoding::Float64);
         let layout =
-            Layout { rate: header.rate, stated_rate: header.rate, channels: header.channels }.checked()?;
+            Layout { rate: header.rate, stated_rate: header.rate, channels: header.channels, integers }
+                .checked()?;
         let frame_bytes = layout.channels * header.encoding.width();
         let present = media.seek(SeekFrom::End(0)).map_err(unreadable)?.saturating_sub(header.offset);
         let frames = header.size.unwrap_or(present).min(present) / frame_bytes as u64;
@@ -104,7 +106,7 @@ impl Decoder for PcmDecoder {
         Ok(self.position)
     }
 
-    fn next_block(&mut self, wanted: u64) -> Result<(Channels, bool)> {
+    fn next_block(&mut self, wanted: u64) -> Result<(Vec<Channels>, bool)> {
         // Small enough that the bytes are still in cache when they are converted.
         const READ_BYTES: usize = 64 << 10;
         let frames = wanted.min(self.frames - self.position).min(self.layout.block_frames() as u64) as usize;
@@ -122,7 +124,7 @@ impl Decoder for PcmDecoder {
             self.header.encoding.append(bytes, &mut channels);
         }
         self.position += frames as u64;
-        Ok((channels, self.position == self.frames))
+        Ok((vec![channels], self.position == self.frames))
     }
 
     fn warnings(&self) -> Vec<String> {

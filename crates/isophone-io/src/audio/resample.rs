@@ -1,20 +1,24 @@
 //! Resampling to 16 kHz by overlap-save: transform a window, taper and cut its spectrum, transform back.
 //!
-//! Windows do not depend on each other, so they are shared among threads and give the same samples at any
-//! thread count. The filter has no delay, is flat to 200 Hz below the lower Nyquist frequency, and lets
-//! nothing above that frequency through.
+//! The filter has no delay, is flat to 200 Hz below the lower Nyquist frequency, and lets nothing above that
+//! frequency through. Since it is real, two windows go through one transform, as its real and imaginary parts.
+//! Pairs of windows do not depend on each other, so they are shared among threads and give the same samples at
+//! any thread count. rubato can do neither, and takes nearly twice as long on one thread.
 
+use std::borrow::Cow;
 use std::cell::RefCell;
 use std::sync::Arc;
 
 use rayon::prelude::*;
-use realfft::{ComplexToReal, RealFftPlanner, RealToComplex};
+use rustfft::num_complex::Complex32;
+use rustfft::{Fft, FftPlanner};
 
 use super::RATE;
 
 const TRANSITION_HZ: f64 = 200.0;
 /// The filter's impulse response has fallen by over 90 dB this far from its centre.
 const MARGIN_SECONDS: f64 = 0.02;
+const PAIRS_A_TASK: usize = 12;
 
 pub(super) struct Resampler {
     /// `None` when the rate is already right.
@@ -30,31 +34,31 @@ impl Resampler {
         Self { plan, pending }
     }
 
-    /// The output that `samples` complete. After the `last` block, the input is taken to be silent.
-    pub fn push(&mut self, samples: Vec<f32>, last: bool) -> Vec<f32> {
-        let Some(plan) = &self.plan else { return samples };
-        let Plan { margin, step, .. } = **plan;
-        let available = self.pending.len() + samples.len();
+    /// The output that these consecutive `parts` complete. After the `last`, the input is taken to be silent.
+    pub fn push(&mut self, mut parts: Vec<Vec<f32>>, last: bool) -> Vec<f32> {
+        let Some(plan) = &self.plan else {
+            return if parts.len() == 1 { parts.remove(0) } else { parts.concat() };
+        };
+        parts.insert(0, std::mem::take(&mut self.pending));
+        let available: usize = parts.iter().map(Vec::len).sum();
+        let pair = Samples { input: 2 * plan.step.input, output: 2 * plan.step.output };
         let length = if last {
-            ((available - margin.input) as u64 * step.output as u64).div_ceil(step.input as u64) as usize
+            ((available - plan.margin.input) as u64 * pair.output as u64).div_ceil(pair.input as u64) as usize
         } else {
-            available.saturating_sub(2 * margin.input) / step.input * step.output
+            available.saturating_sub(2 * plan.margin.input) / pair.input * pair.output
         };
         let mut output = vec![0.0; length];
-        const WINDOWS_A_TASK: usize = 16;
         let task = |(index, output): (usize, &mut [f32])| {
-            plan.convert([&self.pending, &samples], index * WINDOWS_A_TASK * step.input, output);
+            plan.convert(&parts, index * PAIRS_A_TASK * pair.input, output);
         };
-        if length <= WINDOWS_A_TASK * step.output {
+        if length <= PAIRS_A_TASK * pair.output {
             task((0, &mut output));
         } else {
-            output.par_chunks_mut(WINDOWS_A_TASK * step.output).enumerate().for_each(task);
+            output.par_chunks_mut(PAIRS_A_TASK * pair.output).enumerate().for_each(task);
         }
         if !last {
-            let used = length / step.output * step.input;
-            let mut rest = vec![0.0; available - used];
-            copy_padded([&self.pending, &samples], used, &mut rest);
-            self.pending = rest;
+            let used = length / pair.output * pair.input;
+            self.pending = stretch(&parts, used, available - used).into_owned();
         }
         output
     }
@@ -72,8 +76,8 @@ struct Plan {
     /// A window is a step with a margin on each side.
     margin: Samples,
     step: Samples,
-    forward: Arc<dyn RealToComplex<f32>>,
-    inverse: Arc<dyn ComplexToReal<f32>>,
+    forward: Arc<dyn Fft<f32>>,
+    inverse: Arc<dyn Fft<f32>>,
     /// The gain of each bin below the lower Nyquist frequency.
     gains: Vec<f32>,
 }
@@ -115,44 +119,55 @@ impl Plan {
             passed += slope(bin) / total;
             *gain *= passed as f32;
         }
-        let mut planner = RealFftPlanner::new();
+        let mut planner = FftPlanner::new();
         let (forward, inverse) =
             (planner.plan_fft_forward(size.input), planner.plan_fft_inverse(size.output));
         Self { rate, margin: samples(margin), step: samples(window - 2 * margin), forward, inverse, gains }
     }
 
-    /// Fills `output` from the windows that begin at `start` in the joined `input`.
-    fn convert(&self, input: [&[f32]; 2], start: usize, output: &mut [f32]) {
-        let (mut window, mut converted) = (self.forward.make_input_vec(), self.inverse.make_output_vec());
-        let (wide, narrow) = (self.forward.complex_len(), self.inverse.complex_len());
-        let mut spectrum = vec![Default::default(); wide.max(narrow)];
+    /// Fills `output` from the windows that begin at `start` in the joined `parts`.
+    fn convert(&self, parts: &[Vec<f32>], start: usize, output: &mut [f32]) {
+        let zeros = |length: usize| vec![Complex32::ZERO; length];
+        let (wide, narrow, bins) = (self.forward.len(), self.inverse.len(), self.gains.len());
+        let (mut windows, mut spectrum, mut converted) = (zeros(wide), zeros(wide), zeros(narrow));
         let mut scratch =
-            vec![Default::default(); self.forward.get_scratch_len().max(self.inverse.get_scratch_len())];
-        for (index, output) in output.chunks_mut(self.step.output).enumerate() {
-            copy_padded(input, start + index * self.step.input, &mut window);
-            self.forward
-                .process_with_scratch(&mut window, &mut spectrum[..wide], &mut scratch)
-                .expect("the buffers fit the plan");
-            spectrum.iter_mut().zip(&self.gains).for_each(|(bin, gain)| *bin *= gain);
-            spectrum[self.gains.len()..narrow].fill(Default::default());
-            spectrum[0].im = 0.0;
-            self.inverse
-                .process_with_scratch(&mut spectrum[..narrow], &mut converted, &mut scratch)
-                .expect("the buffers fit the plan");
-            output.copy_from_slice(&converted[self.margin.output..][..output.len()]);
+            zeros(self.forward.get_outofplace_scratch_len().max(self.inverse.get_inplace_scratch_len()));
+        for (index, output) in output.chunks_mut(2 * self.step.output).enumerate() {
+            let input = stretch(parts, start + 2 * index * self.step.input, self.step.input + wide);
+            for (both, (&first, &second)) in
+                windows.iter_mut().zip(input.iter().zip(&input[self.step.input..]))
+            {
+                *both = Complex32::new(first, second);
+            }
+            self.forward.process_outofplace_with_scratch(&mut windows, &mut spectrum, &mut scratch);
+            for ((bin, value), gain) in converted.iter_mut().zip(&spectrum).zip(&self.gains) {
+                *bin = value * gain;
+            }
+            converted[bins..=narrow - bins].fill(Complex32::ZERO);
+            let negative = converted[narrow - bins + 1..].iter_mut().zip(&spectrum[wide - bins + 1..]);
+            negative.zip(self.gains.iter().rev()).for_each(|((bin, value), gain)| *bin = value * gain);
+            self.inverse.process_with_scratch(&mut converted, &mut scratch);
+            let kept = &converted[self.margin.output..];
+            let (first, second) = output.split_at_mut(self.step.output.min(output.len()));
+            first.iter_mut().zip(kept).for_each(|(sample, both)| *sample = both.re);
+            second.iter_mut().zip(kept).for_each(|(sample, both)| *sample = both.im);
         }
     }
 }
 
-/// Copies from `start` in the joined `parts`, with zeros past their end.
-fn copy_padded(parts: [&[f32]; 2], mut start: usize, mut target: &mut [f32]) {
+/// `length` samples from `start` in the joined `parts`, with zeros past their end.
+fn stretch(parts: &[Vec<f32>], mut start: usize, length: usize) -> Cow<'_, [f32]> {
+    let mut joined = Vec::new();
     for part in parts {
-        let source = part.get(start..).unwrap_or_default();
-        let (filled, rest) = target.split_at_mut(source.len().min(target.len()));
-        filled.copy_from_slice(&source[..filled.len()]);
-        (start, target) = (start.saturating_sub(part.len()), rest);
+        let rest = part.get(start..).unwrap_or_default();
+        if joined.is_empty() && rest.len() >= length {
+            return Cow::Borrowed(&rest[..length]);
+        }
+        joined.extend_from_slice(&rest[..rest.len().min(length - joined.len())]);
+        start = start.saturating_sub(part.len());
     }
-    target.fill(0.0);
+    joined.resize(length, 0.0);
+    Cow::Owned(joined)
 }
 
 fn greatest_common_divisor(a: u32, b: u32) -> u32 {

@@ -1,6 +1,8 @@
 //! Interviews: one recording for each speaker that has tiers, read from the channel that is theirs.
 
 use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
@@ -9,6 +11,8 @@ use super::{Corpus, Discovery, Found, Source, split_id};
 use crate::labels::{Tier, is_silence};
 use crate::{Result, audio};
 
+/// Label files are parsed here for their tier names, and kept for the job until they fill about 30 MB.
+const MOST_INTERVALS_KEPT: usize = 500_000;
 const STEPS_A_SECOND: f64 = 100.0;
 /// Listening stops once everyone has spoken alone for this many steps.
 const ENOUGH_STEPS: usize = 2000;
@@ -18,19 +22,30 @@ const CLEAR_DECIBELS: f64 = 3.0;
 const ABSENT_DECIBELS: f64 = 20.0;
 
 pub(super) fn split_by_speaker(sources: &mut [Source], discovery: &Discovery, corpus: &mut Corpus) {
+    let intervals_kept = AtomicUsize::new(0);
     for source in sources {
         let found = std::mem::take(&mut source.found).into_par_iter();
-        for (parts, note) in found.map(|found| split(found, discovery)).collect::<Vec<_>>() {
+        for (parts, note) in found.map(|found| split(found, discovery, &intervals_kept)).collect::<Vec<_>>() {
             source.found.extend(parts);
             corpus.notes.extend(note);
         }
     }
 }
 
-fn split(found: Found, discovery: &Discovery) -> (Vec<Found>, Option<String>) {
-    let whole = &found.recording;
+fn split(
+    mut found: Found,
+    discovery: &Discovery,
+    intervals_kept: &AtomicUsize,
+) -> (Vec<Found>, Option<String>) {
     // A damaged label file is reported when its labels are asked for.
-    let Some(annotation) = whole.tiered_annotation() else { return (vec![found], None) };
+    let Some(annotation) = found.recording.tiered_annotation().map(Arc::new) else {
+        return (vec![found], None);
+    };
+    let intervals = annotation.tiers.iter().map(|tier| tier.intervals.len()).sum();
+    if intervals_kept.fetch_add(intervals, Ordering::Relaxed) + intervals <= MOST_INTERVALS_KEPT {
+        found.recording.keep_annotation(annotation.clone());
+    }
+    let whole = &found.recording;
     let speakers = Tiers::new(&annotation, whole.tier.as_deref(), split_id(&whole.id).1).speakers();
     let everyone = Tiers::new(&annotation, None, "").speakers();
     // --tier may pick one speaker, but their channel is still told by comparison with the others.
@@ -88,20 +103,23 @@ fn own_channels(path: &Path, tiers: &[&Tier]) -> Result<Vec<Option<usize>>> {
     let mut heard = vec![(0.0, vec![0.0; layout.channels]); tiers.len()];
     let mut position = 0;
     while heard.iter().any(|(steps, _)| *steps < ENOUGH_STEPS as f64) {
-        let (channels, last) = decoder.next_block(u64::MAX)?;
-        for start in (0..channels[0].len().saturating_sub(step)).step_by(step) {
-            let time = (position + start + step / 2) as f64 / f64::from(layout.rate);
-            let talkers: Vec<usize> = (0..tiers.len()).filter(|&index| speaks(tiers[index], time)).collect();
-            let weight = if talkers.len() == 1 { 1.0 } else { 1e-3 };
-            for &talker in &talkers {
-                heard[talker].0 += weight;
-                for (energy, samples) in heard[talker].1.iter_mut().zip(&channels) {
-                    let samples = ndarray::aview1(&samples[start..start + step]);
-                    *energy += weight * f64::from(samples.dot(&samples)).max(0.0);
+        let (parts, last) = decoder.next_block(u64::MAX)?;
+        for channels in parts {
+            for start in (0..channels[0].len().saturating_sub(step)).step_by(step) {
+                let time = (position + start + step / 2) as f64 / f64::from(layout.rate);
+                let talkers: Vec<usize> =
+                    (0..tiers.len()).filter(|&index| speaks(tiers[index], time)).collect();
+                let weight = if talkers.len() == 1 { 1.0 } else { 1e-3 };
+                for &talker in &talkers {
+                    heard[talker].0 += weight;
+                    for (energy, samples) in heard[talker].1.iter_mut().zip(&channels) {
+                        let samples = ndarray::aview1(&samples[start..start + step]);
+                        *energy += weight * f64::from(samples.dot(&samples)).max(0.0);
+                    }
                 }
             }
+            position += channels[0].len();
         }
-        position += channels[0].len();
         if last {
             break;
         }

@@ -1,6 +1,6 @@
 //! From the paths a user gives to speakers, each with their recordings.
 //!
-//! Discovery lists files and reads tier names. Audio and labels are read later, one speaker at a time.
+//! Discovery lists files and reads tier names. Audio is read later, one speaker at a time.
 
 mod attributes;
 mod channels;

@@ -1,6 +1,7 @@
 //! One speaker's part in one recording, and the way to its labels and transcript.
 
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +28,9 @@ pub struct Recording {
     pub(super) tier: Option<String>,
     /// What is said, from `--text`, `--prompts` or Kaldi's `text`.
     pub(super) text: Option<String>,
+    /// A label file that discovery has already parsed.
+    #[serde(skip)]
+    pub(super) parsed: Option<(PathBuf, Arc<Annotation>)>,
 }
 
 /// Labels are trimmed and composed (NFC). Silences are still in.
@@ -134,7 +138,15 @@ impl Recording {
         labels::read(path).ok()
     }
 
-    fn read(&self, path: &Path) -> Result<Contents> {
+    /// Spares reading [`Self::tiered_annotation`] again.
+    pub(super) fn keep_annotation(&mut self, annotation: Arc<Annotation>) {
+        self.parsed = self.label_files.first().map(|path| (path.clone(), annotation));
+    }
+
+    fn read(&self, path: &Path) -> Result<Contents<Arc<Annotation>>> {
+        if let Some((_, annotation)) = self.parsed.as_ref().filter(|(parsed, _)| parsed == path) {
+            return Ok(Contents::Timed(annotation.clone()));
+        }
         let mut contents = labels::read_contents(path).map_err(|error| error.in_companion(path))?;
         if let Contents::Timed(Annotation { tiers, .. }) = &mut contents
             && (has_extension(path, "phn") || has_extension(path, "wrd"))
@@ -152,7 +164,10 @@ impl Recording {
                 tier.name = if has_extension(path, "wrd") { "words" } else { "phones" }.to_owned();
             }
         }
-        Ok(contents)
+        Ok(match contents {
+            Contents::Timed(annotation) => Contents::Timed(Arc::new(annotation)),
+            Contents::Transcript(text) => Contents::Transcript(text),
+        })
     }
 
     /// Canonical labels, with times counted from the start of this recording's span.

@@ -55,8 +55,8 @@ pub struct Annotation {
 
 /// What a file beside a recording turned out to hold.
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Contents {
-    Timed(Annotation),
+pub enum Contents<Timed = Annotation> {
+    Timed(Timed),
     /// Words without times.
     Transcript(String),
 }

@@ -4,7 +4,7 @@
 mod names;
 mod record;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
 use std::io::{self, BufWriter, Write};
 use std::path::{Path, PathBuf};
@@ -13,7 +13,7 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use crate::table::Table;
 use crate::{Error, ErrorKind, Problem, Result};
-pub use names::{relative_link, safe_name};
+pub use names::safe_name;
 use record::{Entry, Fingerprint, Fingerprinting};
 pub(crate) use record::{RECORD_NAME, Record};
 
@@ -40,6 +40,8 @@ struct State {
     written: Record,
     claimed: BTreeSet<String>,
     folders: BTreeSet<PathBuf>,
+    /// The way to each folder that a page has linked to.
+    links: HashMap<PathBuf, Option<String>>,
 }
 
 impl OutputFolder {
@@ -74,6 +76,18 @@ impl OutputFolder {
     /// Where a result of this name goes. It is always inside the folder.
     pub fn path_of(&self, relative: &str) -> PathBuf {
         self.path.join(names::safe_path(relative))
+    }
+
+    /// A URL that leads from a page in this folder to `file`. There is none when the two share only the root,
+    /// since the link would then spell out an absolute path.
+    pub fn link_to(&self, file: &Path) -> Option<String> {
+        // The file keeps its own name even if it is a link.
+        let file = std::path::absolute(file).ok()?;
+        let find = |folder: &PathBuf| {
+            names::link_between(&self.path.canonicalize().ok()?, &folder.canonicalize().ok()?)
+        };
+        let start = self.state().links.entry(file.parent()?.to_owned()).or_insert_with_key(find).clone()?;
+        Some(start + &names::link_part(file.file_name()?)?)
     }
 
     /// `relative` has `/` between its parts. Pass users' labels through [`safe_name`] first.

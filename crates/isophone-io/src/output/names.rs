@@ -1,5 +1,6 @@
 //! Users' text as file names and links.
 
+use std::ffi::OsStr;
 use std::path::{Component, Path};
 
 /// Leaves room for a prefix and an extension within the usual 255 bytes.
@@ -42,19 +43,18 @@ pub(super) fn safe_path(relative: &str) -> String {
     relative.split('/').map(part).collect::<Vec<_>>().join("/")
 }
 
-/// A URL that leads from a page in `from_folder` to `to_file`. Both must exist. There is none when they share
-/// only the root, since the link would then spell out an absolute path.
-pub fn relative_link(from_folder: impl AsRef<Path>, to_file: impl AsRef<Path>) -> Option<String> {
-    // The file keeps its own name even if it is a link.
-    let to_file = std::path::absolute(to_file).ok()?;
-    let to = to_file.parent()?.canonicalize().ok()?.join(to_file.file_name()?);
-    let from = from_folder.as_ref().canonicalize().ok()?;
+/// One part of a path, in a URL.
+pub(super) fn link_part(name: &OsStr) -> Option<String> {
+    Some(percent_encode(name.to_str()?, |_, c| c.is_ascii_alphanumeric() || "-._~".contains(c)))
+}
+
+/// The start of a URL that leads from a page in one folder to a file in another. Both paths are canonical.
+pub(super) fn link_between(from: &Path, to: &Path) -> Option<String> {
     let shared = from.components().zip(to.components()).take_while(|(a, b)| a == b).count();
     from.components().take(shared).find(|part| matches!(part, Component::Normal(_)))?;
-    let mut parts = vec!["..".to_owned(); from.components().count() - shared];
+    let mut link = "../".repeat(from.components().count() - shared);
     for part in to.components().skip(shared) {
-        let unreserved = |_, c: char| c.is_ascii_alphanumeric() || "-._~".contains(c);
-        parts.push(percent_encode(part.as_os_str().to_str()?, unreserved));
+        link += &(link_part(part.as_os_str())? + "/");
     }
-    Some(parts.join("/"))
+    Some(link)
 }

@@ -2,7 +2,7 @@ use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
 use isophone_io::Problem;
-use isophone_io::output::{OutputFolder, relative_link, safe_name};
+use isophone_io::output::{OutputFolder, safe_name};
 use serde_json::json;
 
 use crate::{assert_refused, awkward_text, put, seeded};
@@ -117,5 +117,6 @@ fn names_stay_inside_the_folder_and_distinct() {
 fn links_are_relative_and_encoded() {
     let folder = tempfile::tempdir().unwrap();
     let (page, audio) = (put(&folder, "out/report.html", ""), put(&folder, "é s/a#1?.wav", ""));
-    assert_eq!(relative_link(page.parent().unwrap(), audio).unwrap(), "../%C3%A9%20s/a%231%3F.wav");
+    let output = OutputFolder::open(page.parent().unwrap(), &[]).unwrap();
+    assert_eq!(output.link_to(&audio).unwrap(), "../%C3%A9%20s/a%231%3F.wav");
 }

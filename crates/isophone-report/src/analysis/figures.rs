@@ -11,6 +11,9 @@ use crate::figure::{
     Anchor, Estimate, Figure, Groups, MUTED, Point, Text, histograms, intervals, matrix, scatter, tree,
 };
 
+pub(super) const SPEAKER_MAP: &str = "speaker-map";
+pub(super) const SPEAKER_TREE: &str = "speaker-tree";
+pub(super) const WITHIN_AND_BETWEEN: &str = "within-and-between";
 const CLOSEST_SHOWN: usize = 15;
 /// With `--phones` there are few pairs, and each gets a figure. Otherwise the most telling one does.
 const MOST_PAIRS_DRAWN: usize = 6;
@@ -21,9 +24,9 @@ impl Overview {
     pub fn figures(&self) -> Vec<(String, Figure)> {
         let groups = &self.groupings[0];
         let speakers = [
-            ("speaker-map", self.speaker_map(groups)),
-            ("speaker-tree", self.speaker_tree(groups)),
-            ("within-and-between", self.within_and_between()),
+            (SPEAKER_MAP, self.speaker_map(groups)),
+            (SPEAKER_TREE, self.speaker_tree(groups)),
+            (WITHIN_AND_BETWEEN, self.within_and_between()),
         ];
         let speakers = speakers.into_iter().filter_map(|(name, figure)| Some((name.to_owned(), figure?)));
         let drawn = if self.pairs.len() <= MOST_PAIRS_DRAWN { MOST_PAIRS_DRAWN } else { 1 };

@@ -1,11 +1,12 @@
 //! What the analysis shows, in plain words. Each sentence is left out where the data cannot support it.
 
 use isophone_core::features::Band;
+use isophone_core::linalg::median;
 use isophone_core::structure::{Sampling, pair_index, pairs};
 
+use super::Overview;
 use super::groups::GroupProfile;
 use super::survey::SMALL_DISTANCE;
-use super::{Overview, median};
 
 /// In margins of a 95% interval. Wider than one, since hundreds of pairs are looked at.
 const CLEAR_DIFFERENCE: f64 = 2.0;

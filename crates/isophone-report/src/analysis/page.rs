@@ -11,6 +11,7 @@ use serde::Serialize;
 use serde_json::json;
 
 use super::Overview;
+use super::figures::{SPEAKER_MAP, SPEAKER_TREE, WITHIN_AND_BETWEEN};
 use super::groups::GroupProfile;
 use super::survey::{ENOUGH_TOKENS, SMALL_DISTANCE};
 use crate::figure::{Figure, category};
@@ -50,7 +51,9 @@ pub struct Introduction {
 }
 
 /// What the page shows beyond the [`Overview`].
-pub struct Extras {
+pub struct Extras<'a> {
+    /// Those of [`Overview::figures`] are among them.
+    pub figures: &'a [(String, Figure)],
     pub introduction: Option<Introduction>,
     pub recordings: Vec<DrawnRecording>,
     /// Each file that failed, and why.
@@ -189,7 +192,13 @@ impl Overview {
     }
 
     fn body(&self, extras: &Extras) -> String {
-        let svg = |figure: Option<Figure>| figure.map_or(String::new(), |figure| figure.svg());
+        let svg = |wanted: &str| {
+            extras
+                .figures
+                .iter()
+                .find(|(name, _)| name == wanted)
+                .map_or(String::new(), |(_, figure)| figure.svg())
+        };
         let hidden_unless = |shown: bool| if shown { "" } else { "hidden" };
         let items = |texts: Vec<String>| {
             texts.iter().map(|text| format!("<li>{}</li>\n", escape(text))).collect::<String>()
@@ -206,7 +215,7 @@ impl Overview {
             });
         let problems =
             extras.problems.iter().take(PROBLEMS_LISTED).map(|(file, problem)| format!("{file}: {problem}"));
-        let within = self.within_and_between();
+        let within = svg(WITHIN_AND_BETWEEN);
         format!(
             include_str!("analysis.html"),
             speakers = self.speakers.len(),
@@ -221,10 +230,10 @@ impl Overview {
             mapped = hidden_unless(self.map.items.len() > 1),
             unmapped = self.speakers.len() - self.map.items.len(),
             unmapped_shown = hidden_unless(self.map.items.len() < self.speakers.len()),
-            map = svg(self.speaker_map(&self.groupings[0])),
-            tree = svg(self.speaker_tree(&self.groupings[0])),
-            within_shown = hidden_unless(within.is_some()),
-            within = svg(within),
+            map = svg(SPEAKER_MAP),
+            tree = svg(SPEAKER_TREE),
+            within_shown = hidden_unless(!within.is_empty()),
+            within = within,
             recordings_shown = hidden_unless(!extras.recordings.is_empty()),
             unit = self.unit(),
             small = SMALL_DISTANCE,

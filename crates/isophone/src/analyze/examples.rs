@@ -8,12 +8,11 @@ use isophone_core::intrinsic::spread;
 use isophone_io::audio;
 use isophone_io::corpus::{PhoneLabels, Recording, Speaker};
 use isophone_io::labels::{Interval, is_silence};
-use isophone_io::output::{relative_link, safe_name};
+use isophone_io::output::safe_name;
 use isophone_io::table::{Column, Table, TextColumn};
-use isophone_report::analysis::{DrawnRecording, Example, Sound};
+use isophone_report::analysis::{DrawnRecording, Example};
 use ndarray::s;
 
-use super::settings::AnalyzeSettings;
 use crate::destination::Destination;
 use crate::excerpt::{Clip, ComponentProfile, part_of};
 use crate::projection::Projector;
@@ -65,7 +64,7 @@ impl<'a> Places<'a> {
             speaker.recordings.iter().map(|recording| (recording.id.as_str(), recording)).collect();
         let mut by_phone: BTreeMap<&str, Vec<usize>> = BTreeMap::new();
         rows.for_each(|row| by_phone.entry(phones.get(row)).or_default().push(row));
-        let (mut links, mut examples) = (HashMap::new(), Vec::new());
+        let mut examples = Vec::new();
         for (phone, mut rows) in by_phone {
             // The longer half is clearer, and its middle avoids the drawn-out extremes.
             rows.sort_by(|&a, &b| (ends[b] - starts[b]).total_cmp(&(ends[a] - starts[a])));
@@ -74,21 +73,8 @@ impl<'a> Places<'a> {
             {
                 let Some(recording) = recordings.get(files.get(row)) else { continue };
                 let (start, end) = ((starts[row] - CONTEXT_SECONDS).max(0.0), ends[row] + CONTEXT_SECONDS);
-                let sound = match with_audio {
-                    true => copy(
-                        recording,
-                        start,
-                        end,
-                        &format!("{}/{}-{}", safe_name(&speaker.name), safe_name(phone), take + 1),
-                        destination,
-                    )?,
-                    false => {
-                        let link = links
-                            .entry(&recording.id)
-                            .or_insert_with(|| relative_link(destination.path(), &recording.audio.path));
-                        link.clone().map(|link| linked(recording, link, start, end))
-                    }
-                };
+                let stem = || format!("clips/{}/{}-{}", safe_name(&speaker.name), safe_name(phone), take + 1);
+                let sound = destination.sound(&recording.audio, start, end, with_audio.then(stem))?;
                 examples.extend(sound.map(|sound| Example {
                     phone: phone.to_owned(),
                     word: words.get(row).to_owned(),
@@ -131,11 +117,11 @@ impl<'a> Places<'a> {
         &self,
         (speaker, rows): (&Speaker, Range<usize>),
         id: &str,
-        settings: &AnalyzeSettings,
+        projector: &Projector,
+        with_audio: bool,
         destination: &Destination,
         run: &Run,
     ) -> Result<Option<DrawnRecording>> {
-        let projector = Projector::load(settings.basis.as_deref(), settings.band)?;
         let front_end = FrontEnd::new(&projector.inputs());
         let mut recordings: Vec<&Recording> = speaker.recordings.iter().collect();
         recordings.sort_by_key(|recording| recording.id != id);
@@ -177,42 +163,9 @@ impl<'a> Places<'a> {
             return Ok(None);
         };
         let (start, end) = (clip.frames.start as f64 / FRAME_RATE, clip.frames.end as f64 / FRAME_RATE);
-        let sound = match settings.report.with_audio {
-            true => copy(
-                recording,
-                start,
-                end,
-                &format!("{}/{}", safe_name(&speaker.name), safe_name(&format!("drawn {id}"))),
-                destination,
-            )?,
-            false => relative_link(destination.path(), &recording.audio.path)
-                .map(|link| linked(recording, link, start, end)),
-        };
+        let stem = || format!("clips/{}/{}", safe_name(&speaker.name), safe_name(&format!("drawn {id}")));
+        let sound = destination.sound(&recording.audio, start, end, with_audio.then(stem))?;
         let figures = [clip.intrinsic_spectrogram(frames), clip.components(frames, &profile)];
         Ok(Some(DrawnRecording { id: id.to_owned(), speaker: speaker.name.clone(), figures, sound }))
     }
-}
-
-fn linked(recording: &Recording, link: String, start: f64, end: f64) -> Sound {
-    let (start, end) = part_of(&recording.audio, start, end).span.unwrap_or((start, end));
-    Sound { link, start, end }
-}
-
-fn copy(
-    recording: &Recording,
-    start: f64,
-    end: f64,
-    stem: &str,
-    destination: &Destination,
-) -> Result<Option<Sound>> {
-    let Ok((samples, info)) = audio::read_all(&part_of(&recording.audio, start, end)) else {
-        return Ok(None);
-    };
-    let name = format!("clips/{stem}.wav");
-    destination.write(&name, &audio::wav_bytes(&samples, audio::RATE))?;
-    Ok(relative_link(destination.path(), destination.path_of(&name)).map(|link| Sound {
-        link,
-        start: 0.0,
-        end: info.seconds,
-    }))
 }

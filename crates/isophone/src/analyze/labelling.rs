@@ -4,6 +4,7 @@ use std::collections::BTreeSet;
 
 use isophone_io::corpus::PhoneLabels;
 use isophone_io::labels::{is_pause, is_silence};
+use isophone_io::listed_up_to;
 use serde::{Deserialize, Serialize};
 
 use super::recode::{self, Rule};
@@ -12,6 +13,8 @@ use crate::stress::{is_arpabet_vowel, split_stress};
 use crate::{Error, Result, Run};
 
 const MOST_PHONES: usize = 1000;
+/// Enough for a message to show a whole phone set.
+pub(super) const PHONES_LISTED: usize = 80;
 const SCHWA: &str = "AH0";
 
 /// A token as it was labelled. Unknown text is empty, and so is a neighbour that is a pause.
@@ -115,7 +118,7 @@ impl Labelling {
             return Err(Error::Data(format!(
                 "there are more than the limit of {MOST_PHONES} distinct phones, such as {}. If these are words, \
                  name the phone tier with --tier, or the phone column with --phone-column",
-                listed(phones.iter().copied().step_by(phones.len() / 5))
+                listed_up_to(PHONES_LISTED, phones.iter().copied().step_by(phones.len() / 5))
             )));
         }
         if phones.is_empty() || surveys.iter().any(|survey| survey.needs_aligning) {
@@ -137,8 +140,8 @@ impl Labelling {
         let absent: Vec<&str> = self.settings.phones.iter().filter(is_absent).map(String::as_str).collect();
         let message = format!(
             "--phones asks for {}, but the labels are {}",
-            listed(absent.iter().copied()),
-            listed(phones)
+            listed_up_to(PHONES_LISTED, absent.iter().copied()),
+            listed_up_to(PHONES_LISTED, phones)
         );
         match absent.len() {
             0 => {}
@@ -182,11 +185,4 @@ impl Labelling {
     pub fn keep_labels_as_they_are(&mut self) {
         self.settings.keep_stress = true;
     }
-}
-
-pub(super) fn listed<'a>(labels: impl IntoIterator<Item = &'a str>) -> String {
-    const MOST_LISTED: usize = 80;
-    let labels: Vec<String> = labels.into_iter().map(|label| label.chars().take(30).collect()).collect();
-    let more = if labels.len() > MOST_LISTED { ", …" } else { "" };
-    format!("{}{more}", labels[..labels.len().min(MOST_LISTED)].join(", "))
 }

@@ -3,12 +3,12 @@
 use isophone_io::output::safe_name;
 use isophone_report::analysis::{DrawnRecording, Extras, Introduction};
 use isophone_report::figure::Figure;
-use rayon::prelude::*;
 
 use super::Analysis;
 use super::examples::Places;
 use super::settings::AnalyzeSettings;
 use crate::destination::Destination;
+use crate::projection::Projector;
 use crate::{Result, Run};
 
 /// A PNG takes a hundred times as long as an SVG, so beyond this many speakers it is on request.
@@ -27,7 +27,10 @@ pub(crate) fn publish(
         ("speaker_summary.csv", &analysis.speaker_summary),
         ("tokens.csv", &analysis.tokens),
     ];
-    tables.par_iter().try_for_each(|(name, table)| destination.write_table(name, table))?;
+    destination.write_tables(&tables)?;
+    if !settings.report.with_audio {
+        destination.note_missing_links(&analysis.speakers, run);
+    }
 
     let overview = &analysis.overview;
     let places = Places::new(&analysis.tokens).expect("tokens.csv has these columns");
@@ -48,12 +51,7 @@ pub(crate) fn publish(
         Ok(overview.speaker_section(*index, &figures, &examples))
     })?;
 
-    let chosen = places.chosen(&analysis.speakers, &settings.report.show);
-    let with_audio = chosen.iter().filter(|(speaker, _)| !analysis.speakers[*speaker].recordings.is_empty());
-    let recordings = run.map("Drawing recordings", &with_audio.collect::<Vec<_>>(), |(speaker, id)| {
-        places.draw(speakers[*speaker].1.clone(), id, settings, destination, run)
-    })?;
-    let recordings: Vec<DrawnRecording> = recordings.into_iter().flatten().collect();
+    let recordings = draw_recordings(analysis, &places, settings, destination, run)?;
     for recording in recordings.iter().take(settings.report.show.len().max(1)) {
         let names = ["spectrograms", "components"].map(|kind| format!("recordings/{}-{kind}", recording.id));
         figures.extend(names.into_iter().zip(recording.figures.clone()));
@@ -62,7 +60,8 @@ pub(crate) fn publish(
         .extend(introduction.iter().map(|introduction| ("overview".to_owned(), introduction.figure.clone())));
 
     let problems = run.problems().into_iter().map(|failed| (failed.file, failed.problem)).collect();
-    let extras = Extras { introduction, recordings, problems, sections, version: crate::VERSION };
+    let extras =
+        Extras { figures: &figures, introduction, recordings, problems, sections, version: crate::VERSION };
     let (page, drawn) = rayon::join(
         || destination.write_with("report.html", |file| overview.write_page(&extras, file)),
         || {
@@ -73,4 +72,24 @@ pub(crate) fn publish(
     );
     page?;
     drawn.map(drop)
+}
+
+fn draw_recordings(
+    analysis: &Analysis,
+    places: &Places,
+    settings: &AnalyzeSettings,
+    destination: &Destination,
+    run: &Run,
+) -> Result<Vec<DrawnRecording>> {
+    let mut chosen = places.chosen(&analysis.speakers, &settings.report.show);
+    chosen.retain(|(speaker, _)| !analysis.speakers[*speaker].recordings.is_empty());
+    if chosen.is_empty() {
+        return Ok(Vec::new());
+    }
+    let (projector, rows) = (Projector::load(settings.basis.as_deref(), settings.band)?, places.speakers());
+    let drawn = run.map("Drawing recordings", &chosen, |&(speaker, id)| {
+        let speaker = (&analysis.speakers[speaker], rows[speaker].clone());
+        places.draw(speaker, id, &projector, settings.report.with_audio, destination, run)
+    })?;
+    Ok(drawn.into_iter().flatten().collect())
 }

@@ -76,7 +76,7 @@ pub struct TokenSettings {
     #[arg(long)]
     pub keep_stress: bool,
     /// Table of rules that relabel or drop tokens; its columns are phone, previous, next, word, stress,
-    /// same_word and to
+    /// same_word and to [default: none]
     #[arg(long, value_name = "FILE")]
     pub recode: Option<PathBuf>,
 }

@@ -4,13 +4,14 @@ use std::sync::{Arc, OnceLock};
 
 use isophone_core::features::{Band, BandEvidence, FRAME_RATE, Frames, FrontEnd, Output};
 use isophone_io::corpus::{PhoneLabels, Recording, Speaker, Transcript};
+use isophone_io::listed_up_to;
 use ndarray::ArrayView2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::cutter::{Cutter, USUAL_DIMENSIONS, cepstra, frames_or_nearest, middle_frames};
 use super::gather::{Gathered, Row, Summary};
-use super::labelling::{Context, Labelling, listed};
+use super::labelling::{Context, Labelling, PHONES_LISTED};
 use super::outside::OutsideFeatures;
 use super::settings::{AnalyzeSettings, Method, Source};
 use crate::frames::{Decoded, read_frames, stream_frames};
@@ -69,7 +70,7 @@ impl Task for SpeakerTask {
         };
         let Some(Harvest { mut gathered, seconds, evidence }) = harvest else { return Ok(None) };
         if gathered.is_empty() {
-            let labels = listed(gathered.phones());
+            let labels = listed_up_to(PHONES_LISTED, gathered.phones());
             run.note(format!(
                 "Speaker {name} is left out, having no token of the chosen phones. Their labels: {labels}"
             ));

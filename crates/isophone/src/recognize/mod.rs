@@ -29,7 +29,7 @@ pub struct RecognizeSettings {
     /// Recordings of single words by other people, each with its transcript; may be repeated
     #[arg(long, value_name = "CORPUS", required = true)]
     pub examples: Vec<PathBuf>,
-    /// Only these speakers' examples, comma-separated; --speakers selects among the queries
+    /// Only these speakers' examples, comma-separated; --speakers selects among the queries [default: all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub example_speakers: Vec<String>,
     /// 'dtw' warps intrinsic spectrograms; 'structure' uses only the distances between a word's sounds;

@@ -32,6 +32,7 @@ pub struct ModelSettings {
     #[arg(long, value_name = "FILE")]
     pub model: Option<PathBuf>,
     /// Pronunciations to add to the model's, or to use instead of them: a word on each line, then its phones
+    /// [default: none]
     #[arg(long, value_name = "FILE")]
     pub dictionary: Option<PathBuf>,
 }
@@ -89,6 +90,15 @@ impl<'a> Passage<'a> {
         match transcript {
             Transcript::Text(text) => vec![Self { frames: 0..frames, text, is_whole: true }],
             Transcript::Utterances(utterances) => utterances.iter().map(passage).collect(),
+        }
+    }
+
+    /// `frames` are counted from this passage's start.
+    pub fn part<'b>(&self, frames: Range<usize>, text: &'b str) -> Passage<'b> {
+        Passage {
+            frames: self.frames.start + frames.start..self.frames.start + frames.end,
+            text,
+            is_whole: false,
         }
     }
 

@@ -3,10 +3,10 @@
 use std::path::{Path, PathBuf};
 
 use isophone_core::features::{FRAME_RATE, FrontEnd};
-use isophone_io::audio;
+
 use isophone_io::corpus::{Recording, Speaker};
 use isophone_io::labels::is_silence;
-use isophone_io::output::{relative_link, safe_name};
+use isophone_io::output::safe_name;
 use isophone_io::table::Table;
 use isophone_report::assessment::{Learner, Sentence, report};
 use rayon::prelude::*;
@@ -19,11 +19,11 @@ use super::sound_system::{Gathered, SoundSystem};
 use super::{Vowels, score_tables};
 use crate::corpus::{CorpusSettings, Layout, counted};
 use crate::destination::Destination;
-use crate::excerpt::{frames_within, part_of};
+use crate::excerpt::frames_within;
 use crate::frames::read_frames;
 use crate::settings::default_from_flags;
 use crate::tasks::Task;
-use crate::{Error, Result, Run};
+use crate::{Result, Run};
 
 /// A larger group gets its trees as SVG only, since drawing pixels would take longer than assessing.
 const MOST_LEARNERS_WITH_PNG: usize = 40;
@@ -87,14 +87,15 @@ impl Task for AssessTask {
             let mel = frames.features[0].view();
             let assess_passage = |passage: &Passage| {
                 let outcome = aligner.words(passage.text).and_then(|words| {
-                    let sentence =
-                        Sentence { file: recording.id.clone(), ..aligner.assess(mel, passage, &words)? };
-                    Ok((sentence, UnknownWord::among(&words).collect::<Vec<_>>()))
+                    let mut sentences = aligner.assess_passage(mel, passage, &words)?;
+                    sentences.iter_mut().for_each(|sentence| sentence.file = recording.id.clone());
+                    Ok((sentences, UnknownWord::among(&words).collect::<Vec<_>>()))
                 });
                 outcome.map_err(|reason| run.problem(&recording.id, passage.locate(&reason))).ok()
             };
             let (sentences, unknown): (Vec<_>, Vec<_>) =
                 Passage::all(&transcript, frames.len()).par_iter().filter_map(assess_passage).unzip();
+            let sentences: Vec<Sentence> = sentences.into_iter().flatten().collect();
             let phones = sentences.iter().flat_map(|sentence| &sentence.words).flat_map(|word| &word.phones);
             let phones =
                 phones.map(|phone| (phone.phone.as_str(), frames_within(phone.start, phone.end, FRAME_RATE)));
@@ -182,6 +183,9 @@ pub fn assess(
     let aligner = Aligner::load(&settings.model)?;
     let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
     let destination = Destination::open("assess", output, inputs, settings, run)?;
+    if let Some(destination) = destination.as_ref().filter(|_| !settings.with_audio) {
+        destination.note_missing_links(&speakers, run);
+    }
     if aligner.model.acoustic.scorer.is_none() {
         run.note("This model has no scorer, so scores are left empty. It gives what was heard and, with --reference, the structure.");
     }
@@ -241,12 +245,16 @@ pub fn assess(
         learners,
     };
     if let Some(destination) = destination {
-        destination.write_table("phone_scores.csv", &results.phone_scores)?;
-        destination.write_table("word_scores.csv", &results.word_scores)?;
-        destination.write_table("utterance_scores.csv", &results.utterance_scores)?;
-        destination.write_table("speaker_scores.csv", &results.speaker_scores)?;
-        destination.write_table("unknown_words.csv", &results.unknown_words)?;
-        let page = report(&results.learners, aligner.is_english(), !reference.0.is_empty());
+        let tables = [
+            ("phone_scores.csv", &results.phone_scores),
+            ("word_scores.csv", &results.word_scores),
+            ("utterance_scores.csv", &results.utterance_scores),
+            ("speaker_scores.csv", &results.speaker_scores),
+            ("unknown_words.csv", &results.unknown_words),
+        ];
+        let page = || report(&results.learners, aligner.is_english(), !reference.0.is_empty());
+        let (written, page) = run.install(|| rayon::join(|| destination.write_tables(&tables), page));
+        written?;
         destination.write("report.html", page.as_bytes())?;
         destination.finish(run)?;
     }
@@ -259,21 +267,14 @@ fn link_audio(
     sentences: &mut [Sentence],
     with_audio: bool,
     destination: &Destination,
-) -> Result<(), Error> {
-    let own_file = relative_link(destination.path(), &recording.audio.path);
+) -> Result<()> {
     let several = sentences.len() > 1 || recording.shared;
+    let voice = recording.tier_speaker.as_deref().map(safe_name).unwrap_or_default();
     for (index, sentence) in sentences.iter_mut().enumerate() {
-        sentence.audio = if with_audio {
-            let voice = recording.tier_speaker.as_deref().map(safe_name).unwrap_or_default();
-            let part = if several { format!(" {voice}{}", index + 1) } else { String::new() };
-            let name = format!("audio/{}{part}.wav", recording.id);
-            let (samples, _) =
-                audio::read_all(&part_of(&recording.audio, sentence.start, sentence.end + 0.01))?;
-            destination.write(&name, &audio::wav_bytes(&samples, audio::RATE))?;
-            relative_link(destination.path(), destination.path_of(&name)).map(|link| (link, -sentence.start))
-        } else {
-            own_file.clone().map(|link| (link, recording.audio.span.map_or(0.0, |span| span.0)))
-        };
+        let part = if several { format!(" {voice}{}", index + 1) } else { String::new() };
+        let copy = with_audio.then(|| format!("audio/{}{part}", recording.id));
+        let sound = destination.sound(&recording.audio, sentence.start, sentence.end + 0.01, copy)?;
+        sentence.audio = sound.map(|sound| (sound.link, sound.start - sentence.start));
     }
     Ok(())
 }

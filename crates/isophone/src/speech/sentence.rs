@@ -1,11 +1,12 @@
 //! The assessment of one sentence.
 
-use isophone_core::acoustic::{AssessedPhone, AssessedWord, Unassessed};
+use isophone_core::acoustic::{AssessedPhone, AssessedWord, Stretch, Unassessed};
 use isophone_core::features::{FRAME_RATE, FrontEnd};
 use isophone_io::audio;
 use isophone_io::corpus::Transcript;
 use isophone_report::assessment::{Phone, Sentence, SentenceScores, Status, Word};
 use ndarray::{ArrayView2, s};
+use rayon::prelude::*;
 
 use super::aligner::{Aligner, Passage};
 use super::lexicon;
@@ -13,8 +14,9 @@ use super::model_file::SpeechModel;
 use crate::stress::split_stress;
 use crate::{Error, Result};
 
-/// Assessment holds a passage's every frame in memory.
+/// Assessment holds a passage's every frame in memory, so a longer one is cut up.
 const LONGEST_MINUTES: usize = 20;
+const LONGEST_FRAMES: usize = LONGEST_MINUTES * 60 * FRAME_RATE as usize;
 
 /// No score is known better than this.
 fn rounded(score: f32) -> f32 {
@@ -31,17 +33,38 @@ impl Aligner {
         self.assess(mel.view(), passage, &self.words(text).map_err(Error::Data)?).map_err(Error::Data)
     }
 
-    /// `mel` is the whole recording. The caller fills in the file and the link.
-    pub(super) fn assess(
+    /// One sentence for the passage or, if it is very long, one for each stretch between pauses. `mel` is the whole
+    /// recording. The caller fills in the file and the link.
+    pub(super) fn assess_passage(
+        &self,
+        mel: ArrayView2<f32>,
+        passage: &Passage,
+        words: &[lexicon::Word],
+    ) -> Result<Vec<Sentence>, String> {
+        if passage.frames.len() <= LONGEST_FRAMES {
+            return Ok(vec![self.assess(mel, passage, words)?]);
+        }
+        let SpeechModel { acoustic, lexicon, .. } = &self.model;
+        let stretches =
+            acoustic.stretches(mel.slice(s![passage.frames.clone(), ..]), &lexicon.variants(words));
+        let assess = |stretch: Stretch| {
+            let words = &words[stretch.words];
+            let text = words.iter().map(|word| word.label.as_str()).collect::<Vec<_>>().join(" ");
+            self.assess(mel, &passage.part(stretch.frames, &text), words)
+        };
+        stretches.map_err(|error| error.to_string())?.into_par_iter().map(assess).collect()
+    }
+
+    fn assess(
         &self,
         mel: ArrayView2<f32>,
         passage: &Passage,
         words: &[lexicon::Word],
     ) -> Result<Sentence, String> {
         let SpeechModel { acoustic, lexicon, .. } = &self.model;
-        if passage.frames.len() > LONGEST_MINUTES * 60 * FRAME_RATE as usize {
+        if passage.frames.len() > LONGEST_FRAMES {
             return Err(format!(
-                "more than {LONGEST_MINUTES} minutes have one transcript; mark the sentences in an utterance tier"
+                "more than {LONGEST_MINUTES} minutes pass with no clear end of a sentence; check the transcript, or mark the sentences in an utterance tier"
             ));
         }
         let outcome =

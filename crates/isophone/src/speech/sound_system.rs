@@ -1,6 +1,7 @@
 //! A learner's phone structure beside that of model speakers (Minematsu's figure 3).
 //!
-//! The cepstra come from the acoustic model's own mel frames, which are all that `train` keeps.
+//! The cepstra come from the acoustic model's own mel frames, which are all that `train` keeps. They and the
+//! middle of a phone differ a little from those of `analyze`, and must stay as they are: models store a reference.
 
 use std::collections::BTreeMap;
 use std::ops::Range;

@@ -43,6 +43,7 @@ pub struct TrainSettings {
     #[arg(long, conflicts_with = "dictionary")]
     pub spelling: bool,
     /// Folder of experts' scores, to train a scorer for 'assess'; speakers with no scores count as model speakers
+    /// [default: no scorer]
     #[arg(long, value_name = "DIR")]
     pub scores: Option<PathBuf>,
     /// Passes over the speech; the time taken grows with it
