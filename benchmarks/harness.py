@@ -103,11 +103,18 @@ def steadiest(attempt: Callable[[], T], seconds: Callable[[T], float] = float) -
     return min(attempts, key=seconds)
 
 
+def clear(output: Path) -> Path:
+    """Removes an earlier run's files, and waits for the disk, so that the next run does not pay for them."""
+    shutil.rmtree(output, ignore_errors=True)
+    os.sync()
+    return output
+
+
 def writing_seconds(work: Callable[[], object], output: Path) -> float:
     """The steadiest time of a call that may write to `output`."""
 
     def attempt() -> float:
-        shutil.rmtree(output, ignore_errors=True)
+        clear(output)
         return quickest(work, repeats=1)
 
     return steadiest(attempt)

@@ -2,7 +2,6 @@
 
 import os
 import re
-import shutil
 import subprocess
 import sys
 import time
@@ -31,15 +30,10 @@ print(writing_seconds(call, pathlib.Path({folder!r})))
 PEERS = {"NumPy": "numpy", "librosa": "librosa", "NumPy structures": "analyze"}
 
 
-def fresh_output() -> Path:
-    shutil.rmtree(OUTPUT, ignore_errors=True)
-    return OUTPUT
-
-
 def command_cost(*command: str | Path, env: dict[str, str] | None = None) -> harness.Cost:
     """The command's last argument is added: where to write."""
     return harness.steadiest(
-        lambda: harness.measure(*command, fresh_output(), env=env), attrgetter("seconds")
+        lambda: harness.measure(*command, harness.clear(OUTPUT), env=env), attrgetter("seconds")
     )
 
 

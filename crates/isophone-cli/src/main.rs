@@ -1,3 +1,5 @@
+//! The `isophone` program.
+
 // Jobs make many short-lived buffers, for which the system allocator returns and refetches pages.
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
