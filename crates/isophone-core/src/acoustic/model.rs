@@ -171,7 +171,7 @@ impl Model {
         let (alignment, scores) = align(listeners, mel, words)?;
         let refine = |stretch: &Stretch| {
             let (mut part, scores) = (alignment.part(stretch), scores.part(stretch.frames.clone()));
-            part.reclaim_stray_speech(&words[stretch.words.clone()], &scores);
+            part.reclaim_stray_speech(&words[stretch.words.clone()], &scores, mel.nrows());
             part.adapt(mel.slice(s![stretch.frames.clone(), ..]), |frames| scores.get(frames));
             part
         };

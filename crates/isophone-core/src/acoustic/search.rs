@@ -20,8 +20,6 @@ const UNREACHED: f32 = f32::NEG_INFINITY;
 const HALF_BAND: usize = 2000;
 /// Frames that stay open to revision.
 const OPEN_FRAMES: usize = 6000;
-/// How far a path may fall behind the best one, in a short recording and in a long one.
-const BEAMS: [f32; 2] = [300.0, 2500.0];
 /// How many states back the vector pass looks. The scores begin with this many that stand for no state.
 const BACK: usize = 2;
 
@@ -56,6 +54,12 @@ impl Columns {
     }
 }
 
+/// How far a path may fall behind the best one. A long recording may hold whole sentences that its transcript
+/// lacks, and the right path must outlast them.
+fn beam_for(frames: usize) -> f32 {
+    (frames as f32 / 4.0).clamp(300.0, 2500.0)
+}
+
 pub struct Search<'a> {
     graph: &'a Graph,
     columns: Columns,
@@ -79,13 +83,11 @@ impl<'a> Search<'a> {
     pub fn new(graph: &'a Graph, frames: usize) -> Option<Self> {
         let mut scores = vec![UNREACHED; BACK + graph.states.len()];
         scores[BACK] = 0.0;
-        // A long recording may hold whole sentences that its transcript lacks, and the right path must outlast them.
-        let beam = (frames as f32 / 4.0).clamp(BEAMS[0], BEAMS[1]);
         (frames >= graph.fewest_frames()).then(|| Self {
             graph,
             columns: Columns::new(graph),
             entered: Vec::new(),
-            beam,
+            beam: beam_for(frames),
             frames_left: frames,
             scores,
             band: 0..1,
@@ -96,9 +98,9 @@ impl<'a> Search<'a> {
         })
     }
 
-    /// For a part of a recording that may be long.
-    pub fn with_widest_beam(self) -> Self {
-        Self { beam: BEAMS[1], ..self }
+    /// For a part of a recording of this many frames.
+    pub fn within(self, recording_frames: usize) -> Self {
+        Self { beam: beam_for(recording_frames), ..self }
     }
 
     /// Takes the next frames: a row each, with a finite score for every class.

@@ -53,7 +53,12 @@ impl Alignment {
     }
 
     /// Searches again if need be, with speech allowed only in the pauses that can be trusted.
-    pub(super) fn reclaim_stray_speech(&mut self, words: &[Variants], scores: &StoredScores) {
+    pub(super) fn reclaim_stray_speech(
+        &mut self,
+        words: &[Variants],
+        scores: &StoredScores,
+        recording_frames: usize,
+    ) {
         let (pauses, frames) = (self.pauses(scores), self.classes.len());
         if !pauses.iter().any(|pause| pause.has_speech && !pause.is_trusted) {
             return;
@@ -62,7 +67,10 @@ impl Alignment {
         pauses.into_iter().for_each(|pause| trusted[pause.frames].fill(pause.is_trusted));
 
         let graph = Graph::new(words);
-        let Some(mut search) = Search::new(&graph, frames).map(Search::with_widest_beam) else { return };
+        let Some(mut search) = Search::new(&graph, frames).map(|search| search.within(recording_frames))
+        else {
+            return;
+        };
         for block in blocks(frames) {
             let mut stricter = scores.get(block.clone());
             for frame in block.clone().filter(|&frame| !trusted[frame] && is_speech(scores, frame)) {
@@ -97,7 +105,7 @@ mod tests {
         let words = [vec![vec![0]]];
         let (mut alignment, scores) =
             align_scores(&input, &words, |_| Array2::from_shape_fn((80, class_count(2)), score)).unwrap();
-        alignment.reclaim_stray_speech(&words, &scores);
+        alignment.reclaim_stray_speech(&words, &scores, 80);
         alignment.words[0].frames()
     }
 
