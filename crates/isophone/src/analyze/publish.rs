@@ -3,6 +3,7 @@
 use isophone_io::output::safe_name;
 use isophone_report::analysis::{DrawnRecording, Extras, Introduction};
 use isophone_report::figure::Figure;
+use rayon::prelude::*;
 
 use super::Analysis;
 use super::examples::Places;
@@ -27,31 +28,38 @@ pub(crate) fn publish(
         ("speaker_summary.csv", &analysis.speaker_summary),
         ("tokens.csv", &analysis.tokens),
     ];
-    destination.write_tables(&tables)?;
+    let places = Places::new(&analysis.tokens).expect("tokens.csv has these columns");
+    let (written, recordings) = rayon::join(
+        || destination.write_tables(&tables),
+        || draw_recordings(analysis, &places, settings, destination, run),
+    );
+    let recordings = written.and(recordings)?;
     if !settings.report.with_audio {
         destination.note_missing_links(&analysis.speakers, run);
     }
 
     let overview = &analysis.overview;
-    let places = Places::new(&analysis.tokens).expect("tokens.csv has these columns");
     let speakers: Vec<_> = analysis.speakers.iter().zip(places.speakers()).enumerate().collect();
     let mut figures: Vec<(String, Figure)> =
         overview.figures().into_iter().map(|(name, figure)| (safe_name(&name), figure)).collect();
     let with_png = settings.report.all_figures || speakers.len() <= SPEAKERS_WITH_PNG;
     let sections = run.map("Drawing speakers", &speakers, |(index, (speaker, rows))| {
         let figures = overview.speaker_figures(*index);
-        for (name, figure) in &figures {
+        let save = |(name, figure): &(&str, Figure)| {
             let stem = format!("figures/speakers/{}-{name}", safe_name(&speaker.name));
             match with_png {
-                true => destination.write_figure(&stem, figure)?,
-                false => destination.write(&format!("{stem}.svg"), figure.svg().as_bytes())?,
+                true => destination.write_figure(&stem, figure),
+                false => Ok(destination.write(&format!("{stem}.svg"), figure.svg().as_bytes())?),
             }
-        }
-        let examples = places.examples(speaker, rows.clone(), settings.report.with_audio, destination)?;
+        };
+        let (saved, examples) = rayon::join(
+            || figures.par_iter().try_for_each(save),
+            || places.examples(speaker, rows.clone(), settings.report.with_audio, destination),
+        );
+        let examples = saved.and(examples)?;
         Ok(overview.speaker_section(*index, &figures, &examples))
     })?;
 
-    let recordings = draw_recordings(analysis, &places, settings, destination, run)?;
     for recording in recordings.iter().take(settings.report.show.len().max(1)) {
         let names = ["spectrograms", "components"].map(|kind| format!("recordings/{}-{kind}", recording.id));
         figures.extend(names.into_iter().zip(recording.figures.clone()));
