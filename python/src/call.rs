@@ -110,8 +110,7 @@ pub fn call<T: Send>(
     let outcome = std::thread::scope(|scope| {
         let (sender, mut receiver) = mpsc::channel();
         let run = &run;
-        let thread = std::thread::Builder::new()
-            .spawn_scoped(scope, move || drop(sender.send(run.install(|| job(run)))))?;
+        let thread = std::thread::Builder::new().spawn_scoped(scope, move || drop(sender.send(job(run))))?;
         let outcome = loop {
             let waiting = &mut receiver;
             let received = py.detach(move || waiting.recv_timeout(POLL));

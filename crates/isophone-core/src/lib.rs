@@ -11,5 +11,6 @@ pub mod linalg;
 pub mod random;
 pub mod recognition;
 pub mod simd;
+pub mod statistics;
 pub mod structure;
 pub mod tube;

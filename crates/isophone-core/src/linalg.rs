@@ -131,17 +131,6 @@ pub fn mean_and_scatter<T: Copy + Into<f64>>(rows: ArrayView2<T>) -> (Array1<f64
     (mean, scatter)
 }
 
-/// The middle of the finite values, or NaN.
-pub fn median(values: impl IntoIterator<Item = f64>) -> f64 {
-    let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
-    let (count, middle) = (values.len(), values.len() / 2);
-    if count == 0 {
-        return f64::NAN;
-    }
-    let (below, &mut upper, _) = values.select_nth_unstable_by(middle, f64::total_cmp);
-    if count % 2 == 1 { upper } else { (upper + below.iter().copied().fold(f64::MIN, f64::max)) / 2.0 }
-}
-
 /// Principal components of a set of rows.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Pca {

@@ -48,6 +48,14 @@ pub fn sum(values: &[f32]) -> f32 {
     fold_lanes(values, 0.0, |a, b| a + b)
 }
 
+/// Where `wanted` first is. Blocks that lack it are passed over at once.
+#[inline(always)]
+pub fn position(values: &[f32], wanted: f32) -> Option<usize> {
+    let lacks = |block: &&[f32; 16]| block.iter().fold(true, |lacks, &value| lacks & (value != wanted));
+    let passed = 16 * values.as_chunks().0.iter().take_while(lacks).count();
+    values[passed..].iter().position(|&value| value == wanted).map(|at| passed + at)
+}
+
 /// A register of `f32` lanes with arithmetic operators.
 #[derive(Clone, Copy)]
 pub struct Vector<S: Simd>(pub S, pub S::f32s);

@@ -67,7 +67,7 @@ impl CorpusSettings {
             loose_files,
             whole_recordings,
         };
-        let corpus = run.install(|| corpus::discover(inputs, &discovery))?;
+        let corpus = corpus::discover(inputs, &discovery)?;
         corpus.notes.iter().for_each(|note| run.note(note));
         corpus.problems.iter().for_each(|failed| run.problem(&failed.file, &failed.problem));
         let recordings: usize = corpus.speakers.iter().map(|speaker| speaker.recordings.len()).sum();

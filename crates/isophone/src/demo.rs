@@ -43,40 +43,53 @@ struct Talker {
 pub fn demo(output: &Path, run: &Run) -> Result<Analysis> {
     run.install(|| {
         let settings = AnalyzeSettings::default();
-        let destination = Destination::open("demo", Some(output), &[], &settings, run)?.expect("a folder was given");
-        let talker = |index: usize| {
-            let (size, number) = (index / SPEAKERS_PER_SIZE, index % SPEAKERS_PER_SIZE);
-            Talker { name: format!("{}{}", SIZES[size].0, number + 1), size, accent: number % ACCENTS.len() }
-        };
-        let talkers: Vec<_> = (0..SIZES.len() * SPEAKERS_PER_SIZE).map(talker).enumerate().collect();
-        run.map("Synthesising speakers", &talkers, |(index, talker)| {
-            let (samples, labels) = talker.speak(&mut generator(run.seed, *index as u64))?;
-            destination.write(&format!("corpus/{}/vowels.wav", talker.name), &wav_bytes(&samples, RATE as u32))?;
-            Ok(destination.write(&format!("corpus/{}/vowels.TextGrid", talker.name), textgrid_text(&labels).as_bytes())?)
-        })?;
-        let speakers = Table::new()
-            .text("speaker", talkers.iter().map(|(_, talker)| &talker.name))
-            .text("accent", talkers.iter().map(|(_, talker)| ACCENTS[talker.accent]))
-            .text("size", talkers.iter().map(|(_, talker)| SIZES[talker.size].0));
-        destination.write_table("corpus/speakers.csv", &speakers)?;
-
+        let destination =
+            Destination::open("demo", Some(output), &[], &settings, run)?.expect("a folder was given");
+        let talkers = write_corpus(&destination, run)?;
         let analysis = measure(&[destination.path_of("corpus")], &settings, run)?;
-        let size_of = |name: &str| talkers.iter().find(|(_, talker)| talker.name == name).map_or(0, |(_, talker)| talker.size);
-        let sizes: Vec<usize> = analysis.overview.speakers.iter().map(|speaker| size_of(&speaker.name)).collect();
-        let figure = voice_and_structure(&analysis.overview, spectral_distances(&analysis.tokens, sizes.len()).view(), &sizes, &SIZES.map(|size| size.0));
-        let notice = format!(
-            "This speech is synthetic. A tube model of the vocal tract spoke {} vowels as children, women and men, \
-             each through a different microphone. Half of them say {} as {}, much as in the cot–caught merger.",
-            VOWELS.len(),
-            MERGER.0,
-            MERGER.1
-        );
-        let caption = "The same speakers, mapped twice. Their average spectra sort them by size. Structure, the distances among \
-                       each speaker's own vowels, sorts them by accent.";
-        publish(&analysis, &settings, Some(Introduction { notice, figure, caption: caption.to_owned() }), &destination, run)?;
+        publish(&analysis, &settings, Some(introduction(&analysis, &talkers)), &destination, run)?;
         destination.finish(run)?;
         Ok(analysis)
     })
+}
+
+fn write_corpus(destination: &Destination, run: &Run) -> Result<Vec<Talker>> {
+    let talker = |index: usize| {
+        let (size, number) = (index / SPEAKERS_PER_SIZE, index % SPEAKERS_PER_SIZE);
+        Talker { name: format!("{}{}", SIZES[size].0, number + 1), size, accent: number % ACCENTS.len() }
+    };
+    let talkers: Vec<_> = (0..SIZES.len() * SPEAKERS_PER_SIZE).map(talker).collect();
+    let numbered: Vec<_> = (0..).zip(&talkers).collect();
+    run.map("Synthesising speakers", &numbered, |&(number, talker)| {
+        let (samples, labels) = talker.speak(&mut generator(run.seed, number))?;
+        let stem = format!("corpus/{}/vowels", talker.name);
+        destination.write(&format!("{stem}.wav"), &wav_bytes(&samples, RATE as u32))?;
+        Ok(destination.write(&format!("{stem}.TextGrid"), textgrid_text(&labels).as_bytes())?)
+    })?;
+    let speakers = Table::new()
+        .text("speaker", talkers.iter().map(|talker| &talker.name))
+        .text("accent", talkers.iter().map(|talker| ACCENTS[talker.accent]))
+        .text("size", talkers.iter().map(|talker| SIZES[talker.size].0));
+    destination.write_table("corpus/speakers.csv", &speakers)?;
+    Ok(talkers)
+}
+
+fn introduction(analysis: &Analysis, talkers: &[Talker]) -> Introduction {
+    let size_of =
+        |name: &str| talkers.iter().find(|talker| talker.name == name).map_or(0, |talker| talker.size);
+    let sizes: Vec<usize> = analysis.overview.speakers.iter().map(|speaker| size_of(&speaker.name)).collect();
+    let spectral = spectral_distances(&analysis.tokens, sizes.len());
+    let figure = voice_and_structure(&analysis.overview, spectral.view(), &sizes, &SIZES.map(|size| size.0));
+    let notice = format!(
+        "This speech is synthetic. A tube model of the vocal tract spoke {} vowels as children, women and men, \
+         each through a different microphone. Half of them say {} as {}, much as in the cot–caught merger.",
+        VOWELS.len(),
+        MERGER.0,
+        MERGER.1
+    );
+    let caption = "The same speakers, mapped twice. Their average spectra sort them by size. Structure, the \
+                   distances among each speaker's own vowels, sorts them by accent.";
+    Introduction { notice, figure, caption: caption.to_owned() }
 }
 
 impl Talker {

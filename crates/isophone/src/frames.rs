@@ -2,7 +2,7 @@
 
 use std::ops::ControlFlow;
 
-use isophone_core::features::{BandEvidence, Frames, FrontEnd};
+use isophone_core::features::{BandEvidence, FrameStream, Frames, FrontEnd};
 use isophone_io::audio;
 use isophone_io::corpus::Recording;
 
@@ -19,11 +19,11 @@ pub(crate) struct Decoded {
 /// Passes consecutive runs of frames to `sink`. `None` means the file failed, and `run` has the reason.
 pub(crate) fn stream_frames(
     recording: &Recording,
-    front_end: &FrontEnd,
+    mut stream: FrameStream,
     run: &Run,
     mut sink: impl FnMut(Frames),
 ) -> Result<Option<Decoded>> {
-    let (mut stream, mut evidence) = (front_end.stream(), BandEvidence::default());
+    let mut evidence = BandEvidence::default();
     let mut deliver = |frames: Frames| {
         evidence.add(&frames);
         sink(frames);
@@ -46,6 +46,6 @@ pub(crate) fn read_frames(
     run: &Run,
 ) -> Result<Option<(Frames, Decoded)>> {
     let mut frames = front_end.no_frames();
-    let decoded = stream_frames(recording, front_end, run, |more| frames.append(more))?;
+    let decoded = stream_frames(recording, front_end.stream(), run, |more| frames.append(more))?;
     Ok(decoded.map(|decoded| (frames, decoded)))
 }

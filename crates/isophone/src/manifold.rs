@@ -95,15 +95,18 @@ impl ManifoldSettings {
 
 /// Measures the manifold, and writes `manifold.json` and its figure.
 pub fn manifold(settings: &ManifoldSettings, output: Option<&Path>, run: &Run) -> Result<Manifold> {
-    let (family, samples) = (settings.family()?, require_within("samples", settings.samples, 100..=200_000)?);
-    let destination = Destination::open("tube manifold", output, &[], settings, run)?;
-    let manifold = run.install(|| family.manifold(samples, run.seed)).map_err(Error::setting)?;
-    if let Some(destination) = destination {
-        destination.write("manifold.json", format!("{:#}\n", summary(&manifold)).as_bytes())?;
-        destination.write_figure("manifold", &figure(&manifold))?;
-        destination.finish(run)?;
-    }
-    Ok(manifold)
+    run.install(|| {
+        let (family, samples) =
+            (settings.family()?, require_within("samples", settings.samples, 100..=200_000)?);
+        let destination = Destination::open("tube manifold", output, &[], settings, run)?;
+        let manifold = family.manifold(samples, run.seed).map_err(Error::setting)?;
+        if let Some(destination) = destination {
+            destination.write("manifold.json", format!("{:#}\n", summary(&manifold)).as_bytes())?;
+            destination.write_figure("manifold", &figure(&manifold))?;
+            destination.finish(run)?;
+        }
+        Ok(manifold)
+    })
 }
 
 /// What `manifold.json` holds.

@@ -79,7 +79,7 @@ impl Run {
         Self { cluster: Some(cluster), ..self }
     }
 
-    /// Does `work` on this run's threads. Outside it, parallel work would go to rayon's global pool.
+    /// Does `work` on this run's threads. Every job begins with it, or its parallel work would go to rayon's global pool.
     pub fn install<T: Send>(&self, work: impl FnOnce() -> T + Send) -> T {
         self.pool.install(work)
     }
@@ -140,7 +140,7 @@ impl Run {
     ///
     /// Unlike a parallel iterator, it starts no more items than there are threads, which bounds memory.
     /// Threads that run out of items help with the parallel work inside the others.
-    pub fn map<Item: Sync, T: Send>(
+    pub(crate) fn map<Item: Sync, T: Send>(
         &self,
         stage: &str,
         items: &[Item],
@@ -158,7 +158,7 @@ impl Run {
             }
         };
         let workers = 0..self.pool.current_num_threads();
-        let shares: Result<Vec<_>> = self.install(|| workers.into_par_iter().map(take_turns).collect());
+        let shares: Result<Vec<_>> = workers.into_par_iter().map(take_turns).collect();
         let mut done: Vec<_> = shares?.into_iter().flatten().collect();
         done.sort_by_key(|&(index, _)| index);
         Ok(done.into_iter().map(|(_, value)| value).collect())

@@ -80,14 +80,6 @@ impl Command {
     /// Runs the job, and returns what goes to standard output.
     pub fn execute(self, run: &Run) -> Result<String> {
         match self {
-            // The server waits for requests, and must not hold one of the run's threads meanwhile.
-            Self::Speech(server @ speech::Command::Serve(_)) => server.execute(run),
-            job => run.install(|| job.execute_here(run)),
-        }
-    }
-
-    fn execute_here(self, run: &Run) -> Result<String> {
-        match self {
             Self::Demo(output) => {
                 let output = output.or_default("demo");
                 Ok(findings(&demo(&output, run)?, &output))

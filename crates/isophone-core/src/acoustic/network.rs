@@ -236,8 +236,7 @@ pub(super) fn softmax(scores: &mut Array2<f32>, classes: usize) {
 
 /// Where the first largest value is.
 pub(super) fn position_of_largest(values: &[f32]) -> usize {
-    let top = simd::largest(values);
-    values.iter().position(|&value| value == top).unwrap_or(0)
+    simd::position(values, simd::largest(values)).unwrap_or(0)
 }
 
 #[cfg(test)]

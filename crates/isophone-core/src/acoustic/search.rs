@@ -181,9 +181,7 @@ impl<'a> Search<'a> {
     #[inline(always)]
     fn narrow(&mut self, band: Range<usize>) {
         let scores = &mut self.scores[BACK + band.start..BACK + band.end];
-        let lacks_best = |group: &&[f32; 16]| group.iter().fold(true, |lacks, &score| lacks & (score != 0.0));
-        let passed = 16 * scores.as_chunks().0.iter().take_while(lacks_best).count();
-        let best = scores[passed..].iter().position(|&score| score == 0.0).map_or(0, |at| passed + at);
+        let best = simd::position(scores, 0.0).unwrap_or(0);
         let first =
             (best.saturating_sub(HALF_BAND)..best).find(|&at| scores[at] > -self.beam).unwrap_or(best);
         let last =

@@ -1,11 +1,12 @@
-//! Cutting a signal into frames and sharing them among threads.
+//! The kinds of frame, and sharing their computation among threads.
 
 use ndarray::{Array2, ArrayView2, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::kernel::{Batch, Recipe};
+use super::kernel::{Batch, Recipe, Window};
 use super::mel::{MelBands, cosine_transform};
+use super::stream::FrameStream;
 use super::{BINS, HOP, WINDOW};
 use crate::simd;
 
@@ -107,26 +108,23 @@ impl FrontEnd {
     /// The frames of a whole signal at 16 kHz, with full scale at ±1.
     pub fn frames(&self, samples: &[f32]) -> Frames {
         let mut stream = self.stream();
-        let mut frames = self.no_frames();
-        // Blocks keep the stream's copy of the samples in the cache.
-        for block in samples.chunks(16 * FRAMES_PER_TASK * self.hop) {
-            frames.append(stream.push(block));
-        }
+        let mut frames = stream.push(samples);
         frames.append(stream.finish());
         frames
     }
 
     /// An empty run of frames, to append to.
     pub fn no_frames(&self) -> Frames {
-        self.compute(&[], 0)
+        self.compute(&[])
     }
 
     /// For a signal that arrives in blocks. The frames do not depend on where the blocks are cut.
     pub fn stream(&self) -> FrameStream<'_> {
-        FrameStream { front_end: self, pending: Vec::new(), samples_seen: 0, frames_given: 0, padded: false }
+        FrameStream::new(self, self.hop)
     }
 
-    fn compute(&self, samples: &[f32], count: usize) -> Frames {
+    pub(super) fn compute(&self, windows: &[Option<&Window>]) -> Frames {
+        let count = windows.len();
         let mut frames = Frames {
             features: self.recipes.iter().map(|recipe| Array2::zeros((count, recipe.width))).collect(),
             levels: vec![0.0; count],
@@ -138,10 +136,9 @@ impl FrontEnd {
             })
             .collect();
         let levels = frames.levels.chunks_mut(FRAMES_PER_TASK).zip(frames.treble.chunks_mut(FRAMES_PER_TASK));
-        let batches: Vec<Batch> = (levels.enumerate())
-            .map(|(task, (levels, treble))| Batch {
-                samples: &samples[task * FRAMES_PER_TASK * self.hop..],
-                hop: self.hop,
+        let batches: Vec<Batch> = (levels.zip(windows.chunks(FRAMES_PER_TASK)))
+            .map(|((levels, treble), windows)| Batch {
+                windows,
                 recipes: &self.recipes,
                 outputs: rows.iter_mut().flat_map(Iterator::next).collect(),
                 levels,
@@ -151,63 +148,6 @@ impl FrontEnd {
         batches.into_par_iter().for_each(simd::dispatch);
         frames
     }
-}
-
-/// A [`FrontEnd`] part-way through a signal.
-pub struct FrameStream<'a> {
-    front_end: &'a FrontEnd,
-    /// Samples from the start of the next frame, once `padded`.
-    pending: Vec<f32>,
-    samples_seen: usize,
-    frames_given: usize,
-    padded: bool,
-}
-
-impl FrameStream<'_> {
-    /// The frames that this block completes.
-    pub fn push(&mut self, block: &[f32]) -> Frames {
-        let hop = self.front_end.hop;
-        self.pending.reserve(block.len() + 2 * WINDOW);
-        self.samples_seen += block.len();
-        if self.samples_seen < WINDOW {
-            self.pending.extend_from_slice(block);
-            return self.front_end.no_frames();
-        }
-        // The padding goes in while there is little to move aside.
-        let (head, rest) = block.split_at(block.len().min(WINDOW));
-        self.pending.extend_from_slice(head);
-        self.pad_start();
-        self.pending.extend_from_slice(rest);
-        // One frame is held back, so that enough samples remain to mirror at the end.
-        let count = self.pending.len().saturating_sub(WINDOW) / hop;
-        let frames = self.front_end.compute(&self.pending, count);
-        self.pending.drain(..count * hop);
-        self.frames_given += count;
-        frames
-    }
-
-    /// The last frames. A signal of `n` samples gives `n / hop` frames in all, rounded to the nearest.
-    pub fn finish(mut self) -> Frames {
-        let hop = self.front_end.hop;
-        let count = (self.samples_seen + hop / 2) / hop - self.frames_given;
-        self.pad_start();
-        let tail: Vec<f32> = mirrored(self.pending.iter().rev()).take(WINDOW).collect();
-        self.pending.extend(tail);
-        self.front_end.compute(&self.pending, count)
-    }
-
-    fn pad_start(&mut self) {
-        if !std::mem::replace(&mut self.padded, true) {
-            let length = WINDOW / 2 - self.front_end.hop / 2;
-            let head: Vec<f32> = mirrored(self.pending.iter()).take(length).collect();
-            self.pending.splice(..0, head.into_iter().rev());
-        }
-    }
-}
-
-/// The samples there and back, without end, for signals shorter than the padding.
-fn mirrored<'a>(samples: impl DoubleEndedIterator<Item = &'a f32> + Clone) -> impl Iterator<Item = f32> {
-    samples.clone().chain(samples.rev()).copied().cycle()
 }
 
 #[cfg(test)]
@@ -280,6 +220,36 @@ mod tests {
                 assert!(frames == front_end.frames(&samples), "hop {hop}, blocks of {block}");
             }
         }
+    }
+
+    #[test]
+    fn chosen_frames_are_those_of_the_whole_signal_and_levels_are_close() {
+        let (samples, front_end, ranges) =
+            (noise(100_003), FrontEnd::new(&OUTPUTS), [3..4, 90..131, 97..99, 620..700]);
+        let whole = front_end.frames(&samples);
+        let chosen = |block| {
+            let (mut stream, mut frames) = (front_end.stream().only(ranges.to_vec()), front_end.no_frames());
+            samples.chunks(block).for_each(|block| frames.append(stream.push(block)));
+            frames.append(stream.finish());
+            frames
+        };
+        let frames = chosen(40_000);
+        assert!(frames == chosen(401));
+        for frame in ranges.iter().cloned().flatten().filter(|&frame| frame < whole.len()) {
+            assert_eq!(frames.features[2].row(frame), whole.features[2].row(frame));
+            assert_eq!(frames.levels[frame], whole.levels[frame]);
+        }
+        let mean = |levels: &[f32]| levels.iter().sum::<f32>() / levels.len() as f32;
+        assert!((mean(&frames.levels) - mean(&whole.levels)).abs() < 0.3);
+        assert!((mean(&frames.treble) - mean(&whole.treble)).abs() < 0.3);
+    }
+
+    #[test]
+    fn samples_on_a_32_bit_scale_give_the_same_spectral_shape() {
+        let (samples, front_end) = (noise(3333), FrontEnd::new(&OUTPUTS[2..]));
+        let loud: Vec<f32> = samples.iter().map(|sample| sample * 2f32.powi(31)).collect();
+        let change = &front_end.frames(&loud).features[0] - &front_end.frames(&samples).features[0];
+        assert!(change.iter().all(|change| change.abs() < 1e-2), "{change}");
     }
 
     #[test]

@@ -1,6 +1,4 @@
-//! The vector kernel of the front end: a stretch of samples in, rows of features out.
-//!
-//! Each lane walks through its own run of consecutive frames, so a step loads only one hop of new samples.
+//! The vector kernel of the front end: windows of samples in, rows of features out, one frame in each lane.
 
 use std::f64::consts::TAU;
 use std::ops::Range;
@@ -15,8 +13,6 @@ use super::{BINS, FFT_SIZE, WINDOW};
 use crate::simd::{self, Vector};
 
 const PRE_EMPHASIS: f32 = 0.97;
-/// Far above full scale, yet low enough that no power overflows.
-const SAMPLE_LIMIT: f32 = 1e6;
 const MOST_LANES: usize = 16;
 
 /// The Hamming window, on the 16-bit scale and halved for [`quadrupled_power`].
@@ -35,10 +31,12 @@ pub(super) struct Recipe {
     pub width: usize,
 }
 
-/// Consecutive frames, the first of which starts at `samples[0]`.
+/// The samples under one frame.
+pub(super) type Window = [f32; WINDOW];
+
+/// Consecutive frames. The rows of those that have no window are left as they are.
 pub(super) struct Batch<'a> {
-    pub samples: &'a [f32],
-    pub hop: usize,
+    pub windows: &'a [Option<&'a Window>],
     pub recipes: &'a [Recipe],
     pub outputs: Vec<&'a mut [f32]>,
     pub levels: &'a mut [f32],
@@ -48,7 +46,6 @@ pub(super) struct Batch<'a> {
 /// pulp's vectors are aligned only as their lanes are, and half of them would straddle two cache lines.
 #[repr(C, align(64))]
 struct Scratch<V> {
-    samples: [V; WINDOW],
     frame: [[V; 2]; FFT_SIZE / 2],
     power: [V; BINS],
     logs: [V; BINS],
@@ -60,25 +57,24 @@ impl WithSimd for Batch<'_> {
 
     #[inline(always)]
     fn with_simd<S: Simd>(mut self, simd: S) {
-        let run = self.levels.len().div_ceil(Vector::<S>::LANES);
+        let wanted: Vec<(usize, &Window)> =
+            (self.windows.iter().enumerate()).filter_map(|(row, window)| Some((row, (*window)?))).collect();
         let zero = simd.splat_f32s(0.0);
         let mut scratch = Scratch {
-            samples: [zero; WINDOW],
             frame: [[zero; 2]; FFT_SIZE / 2],
             power: [zero; BINS],
             logs: [zero; BINS],
             cepstra: [zero; BINS],
         };
-        let Scratch { samples, frame, power, logs, cepstra } = std::hint::black_box(&mut scratch);
-        for step in 0..run {
-            self.advance::<S>(samples, step, run);
-            taper(simd, samples, frame.as_flattened_mut());
+        let Scratch { frame, power, logs, cepstra } = std::hint::black_box(&mut scratch);
+        for group in wanted.chunks(Vector::<S>::LANES) {
+            taper(simd, group, frame.as_flattened_mut());
             quadrupled_power(simd, frame, power);
 
             let mut decibels = [mean_of(simd, power, VOICE_BINS), mean_of(simd, power, TREBLE_BINS)];
             compress::<S>(&mut decibels, 10.0 / std::f32::consts::LN_10);
-            scatter::<S>(&decibels[..1], self.levels, step, run);
-            scatter::<S>(&decibels[1..], self.treble, step, run);
+            scatter::<S>(&decibels[..1], self.levels, group);
+            scatter::<S>(&decibels[1..], self.treble, group);
 
             for (recipe, output) in self.recipes.iter().zip(&mut self.outputs) {
                 let bands = recipe.filters.as_ref().map_or(BINS, Vec::len);
@@ -93,12 +89,12 @@ impl WithSimd for Batch<'_> {
                 }
                 compress::<S>(logs, 1.0);
                 match &recipe.transform {
-                    None => scatter::<S>(logs, output, step, run),
+                    None => scatter::<S>(logs, output, group),
                     Some(transform) => {
                         for (value, weights) in cepstra.iter_mut().zip(transform.chunks_exact(bands)) {
                             *value = weighted_sum(simd, logs, weights);
                         }
-                        scatter::<S>(&cepstra[..recipe.width], output, step, run);
+                        scatter::<S>(&cepstra[..recipe.width], output, group);
                     }
                 }
             }
@@ -106,40 +102,49 @@ impl WithSimd for Batch<'_> {
     }
 }
 
-impl Batch<'_> {
-    /// Moves each lane on to its frame for this step. Lanes past the last frame repeat the first.
-    #[inline(always)]
-    fn advance<S: Simd>(&self, samples: &mut [S::f32s; WINDOW], step: usize, run: usize) {
-        let lanes = Vector::<S>::LANES;
-        let kept = if step == 0 { 0 } else { WINDOW - self.hop };
-        samples.copy_within(WINDOW - kept.., 0);
-        let source = |lane: usize| {
-            let start = (lane * run + step) * self.hop;
-            &self.samples.get(start..start + WINDOW).unwrap_or(&self.samples[..WINDOW])[kept..]
-        };
-        let sources: [&[f32]; MOST_LANES] = std::array::from_fn(|lane| source(lane % lanes));
-        let fresh: &mut [f32] = bytemuck::cast_slice_mut(&mut samples[kept..]);
-        for index in 0..WINDOW - kept {
-            for lane in 0..lanes {
-                let sample = sources[lane][index];
-                let sample = if sample > -SAMPLE_LIMIT { sample } else { -SAMPLE_LIMIT };
-                fresh[index * lanes + lane] = if sample < SAMPLE_LIMIT { sample } else { SAMPLE_LIMIT };
-            }
+/// Removes each window's mean, then emphasises and tapers it. Spare lanes repeat the first.
+#[inline(always)]
+fn taper<S: Simd>(simd: S, group: &[(usize, &Window)], frame: &mut [S::f32s]) {
+    let zero = simd.splat_f32s(0.0);
+    // The transposition leaves the lanes in an order of its own, which is undone here.
+    let mut numbers = [zero; 4];
+    for (number, quad) in bytemuck::cast_slice_mut::<_, [f32; 4]>(&mut numbers).iter_mut().enumerate() {
+        *quad = [number as f32; 4];
+    }
+    let numbers = simd.deinterleave_shfl_f32s(numbers);
+    let mut sources = [group[0].1; MOST_LANES];
+    for (&number, (_, window)) in bytemuck::cast_slice::<_, f32>(&numbers[..1]).iter().zip(group) {
+        sources[number as usize] = window;
+    }
+
+    let (emphasis, weights) = (Vector::splat(simd, PRE_EMPHASIS), &*TAPER);
+    let mut previous = Vector(simd, transposed(simd, &sources, 0)[0]);
+    let mut sums = [Vector(simd, zero); 4];
+    for (index, outputs) in frame[..WINDOW].as_chunks_mut::<4>().0.iter_mut().enumerate() {
+        let samples = transposed(simd, &sources, index);
+        for place in 0..4 {
+            let sample = Vector(simd, samples[place]);
+            sums[place] = sums[place] + sample;
+            outputs[place] = previous.mul_sub_from(emphasis, sample).1;
+            previous = sample;
         }
     }
+    let share = Vector::splat(simd, (1.0 - PRE_EMPHASIS) / WINDOW as f32);
+    let offset = ((sums[0] + sums[1]) + (sums[2] + sums[3])) * share;
+    for (value, &weight) in frame.iter_mut().zip(weights) {
+        *value = ((Vector(simd, *value) - offset) * Vector::splat(simd, weight)).1;
+    }
+    frame[WINDOW..].fill(zero);
 }
 
+/// The `index`th four samples of every source, with a source in each lane.
 #[inline(always)]
-fn taper<S: Simd>(simd: S, samples: &[S::f32s; WINDOW], frame: &mut [S::f32s]) {
-    let offset = Vector(simd, mean_of(simd, samples, 0..WINDOW)) * Vector::splat(simd, 1.0 - PRE_EMPHASIS);
-    let emphasis = Vector::splat(simd, PRE_EMPHASIS);
-    let mut previous = Vector(simd, samples[0]);
-    for ((output, &sample), &weight) in frame.iter_mut().zip(samples).zip(&*TAPER) {
-        let sample = Vector(simd, sample);
-        *output = (previous.mul_sub_from(emphasis, sample - offset) * Vector::splat(simd, weight)).1;
-        previous = sample;
+fn transposed<S: Simd>(simd: S, sources: &[&Window; MOST_LANES], index: usize) -> [S::f32s; 4] {
+    let mut quads = [simd.splat_f32s(0.0); 4];
+    for (quad, source) in bytemuck::cast_slice_mut::<_, [f32; 4]>(&mut quads).iter_mut().zip(sources) {
+        *quad = source.as_chunks().0[index];
     }
-    frame[WINDOW..].fill(simd.splat_f32s(0.0));
+    simd.deinterleave_shfl_f32s(quads)
 }
 
 /// The range's length is a multiple of four: four running sums hide the latency of an addition.
@@ -179,13 +184,11 @@ fn compress<S: Simd>(powers: &mut [S::f32s], scale: f32) {
 
 /// Writes each lane of `columns` to the row of its frame.
 #[inline(always)]
-fn scatter<S: Simd>(columns: &[S::f32s], output: &mut [f32], step: usize, run: usize) {
+fn scatter<S: Simd>(columns: &[S::f32s], output: &mut [f32], group: &[(usize, &Window)]) {
     let (lanes, width) = (Vector::<S>::LANES, columns.len());
     let values: &[f32] = bytemuck::cast_slice(columns);
-    for lane in 0..lanes {
-        let start = (lane * run + step) * width;
-        let Some(row) = output.get_mut(start..start + width) else { return };
-        for (slot, column) in row.iter_mut().zip(values.chunks_exact(lanes)) {
+    for (lane, (row, _)) in (0..lanes).zip(group) {
+        for (slot, column) in output[row * width..][..width].iter_mut().zip(values.chunks_exact(lanes)) {
             *slot = column[lane];
         }
     }

@@ -10,12 +10,14 @@ mod front_end;
 mod kernel;
 mod mel;
 mod normalise;
+mod stream;
 pub mod warp;
 
 pub use band::{Band, BandEvidence};
-pub use front_end::{FrameStream, Frames, FrontEnd, Output};
+pub use front_end::{Frames, FrontEnd, Output};
 pub use mel::{MelBands, cosine_transform, hertz_to_mel, mel_to_hertz};
 pub use normalise::{Moments, is_silent, speech_mask, with_deltas};
+pub use stream::FrameStream;
 
 /// Samples a second.
 pub const RATE: usize = 16_000;

@@ -9,8 +9,9 @@ use rayon::prelude::*;
 
 use super::{Losses, Tract, TractError};
 use crate::intrinsic::{Eigenmap, IntrinsicError, Neighbours};
-use crate::linalg::{Pca, gram, median, symmetric_eigen};
+use crate::linalg::{Pca, gram, symmetric_eigen};
 use crate::random::generator;
+use crate::statistics::median;
 
 const FREQUENCIES: usize = 100;
 const LOWEST_HERTZ: f64 = 50.0;

@@ -5,6 +5,7 @@ use std::sync::Mutex;
 
 use opus_pure::OpusDecoder;
 use rusty_flac::{FrameDecoder, StreamInfo};
+use symphonia::core::audio::{Audio, GenericAudioBufferRef};
 use symphonia::core::codecs::audio::well_known::{
     CODEC_ID_AAC, CODEC_ID_FLAC, CODEC_ID_MP3, CODEC_ID_OPUS, CODEC_ID_VORBIS,
 };
@@ -22,7 +23,7 @@ pub(super) const OPUS_RATE: u32 = 48_000;
 static IDLE_VORBIS: Mutex<Vec<Box<dyn AudioDecoder>>> = Mutex::new(Vec::new());
 
 pub(super) enum Codec {
-    Symphonia { decoder: Box<dyn AudioDecoder>, planes: Channels },
+    Symphonia(Box<dyn AudioDecoder>),
     Opus { decoder: Box<OpusDecoder>, interleaved: Vec<f32> },
     Flac { decoder: FrameDecoder, planes: Vec<Vec<i32>> },
 }
@@ -76,12 +77,12 @@ impl Codec {
                 .make_audio_decoder(parameters, &AudioDecoderOptions::default().gapless(trim))
                 .map_err(|cause| unsupported(&format!("audio in a codec or profile ({cause})")))?,
         };
-        Ok(Self::Symphonia { decoder, planes: Vec::new() })
+        Ok(Self::Symphonia(decoder))
     }
 
     /// Keeps a decoder that is costly to build for the next file.
     pub fn retire(self) {
-        if let Self::Symphonia { mut decoder, .. } = self
+        if let Self::Symphonia(mut decoder) = self
             && decoder.codec_params().codec == CODEC_ID_VORBIS
             && let Ok(mut idle) = IDLE_VORBIS.try_lock()
         {
@@ -96,7 +97,7 @@ impl Codec {
     /// The rate and channel count of what `packet` decodes to. Containers often misstate them.
     pub fn measure(&mut self, packet: &Packet) -> Option<(u32, usize)> {
         match self {
-            Self::Symphonia { decoder, .. } => {
+            Self::Symphonia(decoder) => {
                 decoder.decode(packet).ok().map(|audio| (audio.spec().rate(), audio.num_planes()))
             }
             Self::Opus { decoder, .. } => Some((RATE, decoder.channels())),
@@ -110,14 +111,16 @@ impl Codec {
     /// Appends the packet's samples, or returns false if it is damaged.
     pub fn decode(&mut self, packet: &Packet, channels: &mut Channels) -> bool {
         match self {
-            Self::Symphonia { decoder, planes } => {
-                let Ok(audio) = decoder.decode(packet) else { return false };
-                if audio.num_planes() != channels.len() {
-                    return false;
+            Self::Symphonia(decoder) => match decoder.decode(packet) {
+                Ok(audio) if audio.num_planes() != channels.len() => return false,
+                Ok(GenericAudioBufferRef::F32(audio)) => append(channels, audio.iter_planes()),
+                Ok(audio) => {
+                    let mut planes = Channels::new();
+                    audio.copy_to_vecs_planar(&mut planes);
+                    append(channels, planes.iter().map(Vec::as_slice));
                 }
-                audio.copy_to_vecs_planar(planes);
-                channels.iter_mut().zip(planes).for_each(|(channel, plane)| channel.extend_from_slice(plane));
-            }
+                Err(_) => return false,
+            },
             Self::Flac { decoder, planes } => {
                 planes.iter_mut().for_each(Vec::clear);
                 if decoder.decode_frame(&packet.data, planes).is_err() {
@@ -142,4 +145,8 @@ impl Codec {
         }
         true
     }
+}
+
+fn append<'a>(channels: &mut Channels, planes: impl Iterator<Item = &'a [f32]>) {
+    channels.iter_mut().zip(planes).for_each(|(channel, plane)| channel.extend_from_slice(plane));
 }

@@ -37,7 +37,7 @@ impl Demuxer {
         }
         let broke_off = is_mp4(start) && mp4::is_truncated(&mut *media);
         // Given the chance, these readers look at the end of the file first, and give up if it is missing.
-        let forward_only = start.starts_with(MATROSKA) || broke_off;
+        let forward_only = start.starts_with(MATROSKA) || broke_off || is_short_ogg(start, &*media);
         media.seek(SeekFrom::Start(0)).map_err(unreadable)?;
         if forward_only {
             media = Box::new(ReadOnlySource::new(media));
@@ -78,6 +78,11 @@ impl Demuxer {
         }
         Ok(None)
     }
+}
+
+/// The Ogg reader learns a length from the last 64 kB, which for a short clip means parsing all of it twice.
+fn is_short_ogg(start: &[u8], media: &dyn MediaSource) -> bool {
+    start.starts_with(b"OggS") && media.byte_len().is_some_and(|bytes| bytes < 256 << 10)
 }
 
 /// The demuxer would otherwise search a megabyte of any file for something like an MPEG frame.

@@ -42,7 +42,9 @@ fn split(
         return (vec![found], None);
     };
     let intervals = annotation.tiers.iter().map(|tier| tier.intervals.len()).sum();
-    if intervals_kept.fetch_add(intervals, Ordering::Relaxed) + intervals <= MOST_INTERVALS_KEPT {
+    if !discovery.whole_recordings
+        && intervals_kept.fetch_add(intervals, Ordering::Relaxed) + intervals <= MOST_INTERVALS_KEPT
+    {
         found.recording.keep_annotation(annotation.clone());
     }
     let whole = &found.recording;

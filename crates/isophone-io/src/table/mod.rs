@@ -2,11 +2,13 @@
 
 mod numbers;
 mod sheet;
+mod stack;
 mod write;
 
-use std::collections::HashMap;
 use std::path::Path;
 
+use foldhash::fast::RandomState;
+use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
 pub use sheet::{Sheet, parse, read, read_with_header};
@@ -41,6 +43,9 @@ pub struct TextColumn {
     pub codes: Vec<u32>,
 }
 
+/// The values of a text column while it is built.
+type Distinct = IndexSet<String, RandomState>;
+
 impl TextColumn {
     pub fn get(&self, row: usize) -> &str {
         &self.values[self.codes[row] as usize]
@@ -53,20 +58,13 @@ impl TextColumn {
 
 impl<S: AsRef<str>> FromIterator<S> for TextColumn {
     fn from_iter<I: IntoIterator<Item = S>>(cells: I) -> Self {
-        let mut column = Self::default();
-        let mut known: HashMap<String, u32> = HashMap::new();
-        for cell in cells {
-            let cell = cell.as_ref();
-            let repeated = column.codes.last().filter(|&&code| column.values[code as usize] == cell);
-            let code = repeated.or_else(|| known.get(cell)).copied().unwrap_or_else(|| {
-                let code = column.values.len() as u32;
-                known.insert(cell.to_owned(), code);
-                column.values.push(cell.to_owned());
-                code
-            });
-            column.codes.push(code);
-        }
-        column
+        let mut values = Distinct::default();
+        let code = |cell: S| {
+            let known = values.get_index_of(cell.as_ref());
+            known.unwrap_or_else(|| values.insert_full(cell.as_ref().to_owned()).0) as u32
+        };
+        let codes = cells.into_iter().map(code).collect();
+        Self { values: values.into_iter().collect(), codes }
     }
 }
 

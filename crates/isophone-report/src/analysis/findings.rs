@@ -1,7 +1,7 @@
 //! What the analysis shows, in plain words. Each sentence is left out where the data cannot support it.
 
 use isophone_core::features::Band;
-use isophone_core::linalg::median;
+use isophone_core::statistics::median;
 use isophone_core::structure::{Sampling, pair_index, pairs};
 
 use super::Overview;

@@ -53,6 +53,10 @@ impl<'a> Cutter<'a> {
         Self { waiting: tokens, held, held_levels, offset: 0, gathered, rows, silent: 0, past_the_end: 0 }
     }
 
+    pub fn frames_wanted(&self) -> Vec<Range<usize>> {
+        self.waiting.iter().map(|(_, frames)| frames.clone()).collect()
+    }
+
     /// Takes the next frames of each band. `levels` is empty if they are not known.
     pub fn push<'f>(&mut self, bands: &[ArrayView2<'f, f32>], levels: &[f32]) {
         let held = std::mem::take(&mut self.held);

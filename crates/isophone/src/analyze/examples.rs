@@ -58,6 +58,7 @@ impl<'a> Places<'a> {
         rows: Range<usize>,
         with_audio: bool,
         destination: &Destination,
+        run: &Run,
     ) -> Result<Vec<Example>> {
         let ([_, files, words, phones], [starts, ends]) = (self.text, self.times);
         let recordings: HashMap<&str, &Recording> =
@@ -74,7 +75,7 @@ impl<'a> Places<'a> {
                 let Some(recording) = recordings.get(files.get(row)) else { continue };
                 let (start, end) = ((starts[row] - CONTEXT_SECONDS).max(0.0), ends[row] + CONTEXT_SECONDS);
                 let stem = || format!("clips/{}/{}-{}", safe_name(&speaker.name), safe_name(phone), take + 1);
-                let sound = destination.sound(&recording.audio, start, end, with_audio.then(stem))?;
+                let sound = destination.sound(recording, start..end, with_audio.then(stem), run)?;
                 examples.extend(sound.map(|sound| Example {
                     phone: phone.to_owned(),
                     word: words.get(row).to_owned(),
@@ -164,7 +165,7 @@ impl<'a> Places<'a> {
         };
         let (start, end) = (clip.frames.start as f64 / FRAME_RATE, clip.frames.end as f64 / FRAME_RATE);
         let stem = || format!("clips/{}/{}", safe_name(&speaker.name), safe_name(&format!("drawn {id}")));
-        let sound = destination.sound(&recording.audio, start, end, with_audio.then(stem))?;
+        let sound = destination.sound(recording, start..end, with_audio.then(stem), run)?;
         let figures = [clip.intrinsic_spectrogram(frames), clip.components(frames, &profile)];
         Ok(Some(DrawnRecording { id: id.to_owned(), speaker: speaker.name.clone(), figures, sound }))
     }

@@ -9,7 +9,6 @@ use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
 use super::labelling::{Context, Labelling};
-use super::tables::stack;
 
 /// Tokens in one or two bands, with their rows of `tokens.csv`.
 pub(super) struct Gathered {
@@ -119,12 +118,13 @@ impl Gathered {
             },
         );
         let means = widest.means();
-        let tokens = columns.iter().zip(means.columns()).fold(stack(self.rows), |table, (name, values)| {
-            table.number(
-                name,
-                values.iter().zip(&self.has_row).filter(|(_, kept)| **kept).map(|(&value, _)| value),
-            )
-        });
+        let tokens =
+            columns.iter().zip(means.columns()).fold(Table::stack(self.rows), |table, (name, values)| {
+                table.number(
+                    name,
+                    values.iter().zip(&self.has_row).filter(|(_, kept)| **kept).map(|(&value, _)| value),
+                )
+            });
         Summary {
             structure,
             contrasts,

@@ -88,7 +88,7 @@ pub(crate) fn measure(inputs: &[PathBuf], settings: &AnalyzeSettings, run: &Run)
         return Err(run.nothing_done("no speaker has a token to analyse"));
     }
     let tokens =
-        tables::stack(speakers.iter_mut().map(|(_, summary)| std::mem::take(&mut summary.tokens)).collect());
+        Table::stack(speakers.iter_mut().map(|(_, summary)| std::mem::take(&mut summary.tokens)).collect());
     run.note(format!(
         "Measured {} of {}.",
         counted(tokens.rows(), "token"),

@@ -54,7 +54,7 @@ pub(crate) fn publish(
         };
         let (saved, examples) = rayon::join(
             || figures.par_iter().try_for_each(save),
-            || places.examples(speaker, rows.clone(), settings.report.with_audio, destination),
+            || places.examples(speaker, rows.clone(), settings.report.with_audio, destination, run),
         );
         let examples = saved.and(examples)?;
         Ok(overview.speaker_section(*index, &figures, &examples))

@@ -131,8 +131,9 @@ impl SpeakerTask {
         };
         let front_end = self.plan.cepstra.get_or_init(|| FrontEnd::new(&outputs));
         let mut cutter = self.cutter(recording, &labels, outputs.len(), self.dimensions());
+        let stream = front_end.stream().only(cutter.frames_wanted());
         let decoded =
-            stream_frames(recording, front_end, run, |frames| cutter.push(&frames.views(), &frames.levels))?;
+            stream_frames(recording, stream, run, |frames| cutter.push(&frames.views(), &frames.levels))?;
         Ok(decoded.map(|decoded| self.harvest(recording, cutter, run).of_audio(decoded)))
     }
 

@@ -1,7 +1,5 @@
 //! The tables that `analyze` writes.
 
-use std::collections::HashMap;
-
 use isophone_core::features::Band;
 use isophone_core::structure::{Comparison, Contrast, Structure, compare_pairs, pair_index, pairs};
 use isophone_io::corpus::Speaker;
@@ -10,46 +8,6 @@ use isophone_io::table::{Column, Table, TextColumn};
 use super::gather::Summary;
 
 type Analysed = (Speaker, Summary);
-
-/// One table under another, matched by column name. A column that a part lacks is empty there.
-pub(super) fn stack(parts: Vec<Table>) -> Table {
-    let total: usize = parts.iter().map(Table::rows).sum();
-    let mut columns: Vec<(String, Column, HashMap<String, u32>)> = Vec::new();
-    let mut rows = 0;
-    for part in parts {
-        let added = part.rows();
-        for (name, column) in part.columns {
-            let place = columns.iter().position(|(known, ..)| *known == name).unwrap_or_else(|| {
-                let empty = match column {
-                    Column::Text(_) => {
-                        Column::Text(TextColumn { values: Vec::new(), codes: Vec::with_capacity(total) })
-                    }
-                    _ => Column::Number(vec![f64::NAN; total]),
-                };
-                columns.push((name, empty, HashMap::new()));
-                columns.len() - 1
-            });
-            match (&mut columns[place], column) {
-                ((_, Column::Number(all), _), Column::Number(values)) => {
-                    all[rows..rows + added].copy_from_slice(&values)
-                }
-                ((_, Column::Text(all), known), Column::Text(text)) => {
-                    let code = |value: String| {
-                        *known.entry(value).or_insert_with_key(|value| {
-                            all.values.push(value.clone());
-                            all.values.len() as u32 - 1
-                        })
-                    };
-                    let codes: Vec<u32> = text.values.into_iter().map(code).collect();
-                    all.codes.extend(text.codes.iter().map(|&code| codes[code as usize]));
-                }
-                _ => {}
-            }
-        }
-        rows += added;
-    }
-    Table { columns: columns.into_iter().map(|(name, column, _)| (name, column)).collect() }
-}
 
 pub(super) fn contrasts(speakers: &[Analysed]) -> Table {
     let rows = || {

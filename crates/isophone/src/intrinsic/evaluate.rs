@@ -157,27 +157,29 @@ pub fn evaluate(
     output: Option<&Path>,
     run: &Run,
 ) -> Result<Evaluation> {
-    require_within("dimensions", settings.dimensions.iter().copied().min().unwrap_or(0), 1..=1000)?;
-    let given = settings.basis.as_deref().map(|path| load_basis(Some(path), Band::Wide)).transpose()?;
-    let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
-    let destination = Destination::open("evaluate", output, inputs, settings, run)?;
-    let filterbanks = |band| -> Vec<_> {
-        let own = given.iter().map(|basis| basis.bands());
-        own.chain([Method::Pairs.bands(band), Method::Paper.bands(band)]).collect()
-    };
-    let sample = Sample::read(
-        &speakers,
-        given.as_ref().map(|basis| basis.band()).or(settings.band),
-        filterbanks,
-        run,
-    )?;
-    let evaluation = run.install(|| Trial::new(&sample, given.as_deref(), run)?.score(settings))?;
-    if let Some(destination) = destination {
-        destination.write_table("discrimination.csv", &evaluation.table())?;
-        destination.write_figure("discrimination", &evaluation.figure())?;
-        destination.finish(run)?;
-    }
-    Ok(evaluation)
+    run.install(|| {
+        require_within("dimensions", settings.dimensions.iter().copied().min().unwrap_or(0), 1..=1000)?;
+        let given = settings.basis.as_deref().map(|path| load_basis(Some(path), Band::Wide)).transpose()?;
+        let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
+        let destination = Destination::open("evaluate", output, inputs, settings, run)?;
+        let filterbanks = |band| -> Vec<_> {
+            let own = given.iter().map(|basis| basis.bands());
+            own.chain([Method::Pairs.bands(band), Method::Paper.bands(band)]).collect()
+        };
+        let sample = Sample::read(
+            &speakers,
+            given.as_ref().map(|basis| basis.band()).or(settings.band),
+            filterbanks,
+            run,
+        )?;
+        let evaluation = Trial::new(&sample, given.as_deref(), run)?.score(settings)?;
+        if let Some(destination) = destination {
+            destination.write_table("discrimination.csv", &evaluation.table())?;
+            destination.write_figure("discrimination", &evaluation.figure())?;
+            destination.finish(run)?;
+        }
+        Ok(evaluation)
+    })
 }
 
 /// Some frames of one recording, and what they are.

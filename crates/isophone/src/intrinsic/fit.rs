@@ -80,18 +80,21 @@ pub struct Fitted {
 
 /// Learns a basis from the speech in `inputs`. `output` names a file, or a folder to put it in.
 pub fn fit(inputs: &[PathBuf], settings: &FitSettings, output: Option<&Path>, run: &Run) -> Result<Fitted> {
-    let options = settings.options()?;
-    let speakers = settings.corpus.speakers(inputs, Layout::KnownSpeakers, run)?;
-    let open = |output| ModelDestination::open("fit", output, FILE_NAME, inputs, settings, run);
-    let destination = output.map(open).transpose()?;
-    let sample = Sample::read(&speakers, settings.band, |band| vec![options.method.bands(band)], run)?;
-    let basis = fit_on(&sample, &sample.speakers.iter().collect::<Vec<_>>(), options, run)?;
-    if settings.dimensions.is_some_and(|wanted| wanted > basis.dimensions()) {
-        run.note(format!("This kernel and speech give only {} components.", basis.dimensions()));
-    }
-    let path = destination.map(|destination| destination.write(&basis_bytes(&basis)?, run)).transpose()?;
-    let frames: usize = sample.speakers.iter().flatten().map(|excerpt| excerpt.levels.len()).sum();
-    Ok(Fitted { basis, speakers: sample.speakers.len(), seconds: frames as f64 / FRAME_RATE, path })
+    run.install(|| {
+        let options = settings.options()?;
+        let speakers = settings.corpus.speakers(inputs, Layout::KnownSpeakers, run)?;
+        let open = |output| ModelDestination::open("fit", output, FILE_NAME, inputs, settings, run);
+        let destination = output.map(open).transpose()?;
+        let sample = Sample::read(&speakers, settings.band, |band| vec![options.method.bands(band)], run)?;
+        let basis = fit_on(&sample, &sample.speakers.iter().collect::<Vec<_>>(), options, run)?;
+        if settings.dimensions.is_some_and(|wanted| wanted > basis.dimensions()) {
+            run.note(format!("This kernel and speech give only {} components.", basis.dimensions()));
+        }
+        let path =
+            destination.map(|destination| destination.write(&basis_bytes(&basis)?, run)).transpose()?;
+        let frames: usize = sample.speakers.iter().flatten().map(|excerpt| excerpt.levels.len()).sum();
+        Ok(Fitted { basis, speakers: sample.speakers.len(), seconds: frames as f64 / FRAME_RATE, path })
+    })
 }
 
 /// Fits on some of a sample's speakers.
@@ -113,7 +116,7 @@ pub(super) fn fit_on(
 pub(crate) fn fit_training(training: &Training, mut options: FitOptions, run: &Run) -> Result<Basis> {
     options.solver.seed = run.seed;
     run.stage("Fitting", Basis::FIT_STEPS);
-    run.install(|| Basis::fit(training, &options, &|| run.step().is_ok())).map_err(|cause| match cause {
+    Basis::fit(training, &options, &|| run.step().is_ok()).map_err(|cause| match cause {
         IntrinsicError::Interrupted => Error::Interrupted,
         IntrinsicError::TooLittleSpeech { .. } | IntrinsicError::NoVariation | IntrinsicError::NoPairs => {
             Error::Data(format!("cannot fit a basis: {cause}. Add recordings, or use the built-in basis"))

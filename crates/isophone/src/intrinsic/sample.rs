@@ -131,7 +131,7 @@ impl Reader<'_> {
         let mut excerpt =
             Excerpt { recording, values, levels: Vec::new(), stride: 1, evidence: BandEvidence::default() };
         let mut seen = 0;
-        let decoded = stream_frames(recording, &self.front_end, self.run, |frames| {
+        let decoded = stream_frames(recording, self.front_end.stream(), self.run, |frames| {
             let first = seen;
             while seen < first + frames.len() {
                 let rows = seen - first..frames.len().min((seen + 1).next_multiple_of(PIECE) - first);

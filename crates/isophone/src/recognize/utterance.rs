@@ -58,30 +58,32 @@ pub fn utterance(
     output: Option<&Path>,
     run: &Run,
 ) -> Result<Vec<Utterance>> {
-    require_within("events", settings.events, 3..=60)?;
-    require_within("start", settings.start, 0.0..=86_400.0)?;
-    require_within("seconds", settings.seconds, 0.1..=60.0)?;
-    let speakers = settings.corpus.speakers(inputs, Layout::WholeRecordings, run)?;
-    let destination = Destination::open("utterance", output, inputs, settings, run)?;
-    let recordings: Vec<&Recording> = speakers.iter().flat_map(|speaker| &speaker.recordings).collect();
-    let found = run.map("Forming structures", &recordings, |recording| {
-        let Some(mut utterance) = structure_of(recording, settings, run) else { return Ok(None) };
-        if let Some(destination) = &destination
-            && let Some(figure) = utterance.figure.take()
-        {
-            destination.write_figure(&recording.id, &figure)?;
+    run.install(|| {
+        require_within("events", settings.events, 3..=60)?;
+        require_within("start", settings.start, 0.0..=86_400.0)?;
+        require_within("seconds", settings.seconds, 0.1..=60.0)?;
+        let speakers = settings.corpus.speakers(inputs, Layout::WholeRecordings, run)?;
+        let destination = Destination::open("utterance", output, inputs, settings, run)?;
+        let recordings: Vec<&Recording> = speakers.iter().flat_map(|speaker| &speaker.recordings).collect();
+        let found = run.map("Forming structures", &recordings, |recording| {
+            let Some(mut utterance) = structure_of(recording, settings, run) else { return Ok(None) };
+            if let Some(destination) = &destination
+                && let Some(figure) = utterance.figure.take()
+            {
+                destination.write_figure(&recording.id, &figure)?;
+            }
+            Ok(Some(utterance))
+        })?;
+        let found: Vec<Utterance> = found.into_iter().flatten().collect();
+        if found.is_empty() {
+            return Err(run.nothing_done("no recording has a structure"));
         }
-        Ok(Some(utterance))
-    })?;
-    let found: Vec<Utterance> = found.into_iter().flatten().collect();
-    if found.is_empty() {
-        return Err(run.nothing_done("no recording has a structure"));
-    }
-    if let Some(destination) = destination {
-        destination.write_table("edges.csv", &edge_table(&found))?;
-        destination.finish(run)?;
-    }
-    Ok(found)
+        if let Some(destination) = destination {
+            destination.write_table("edges.csv", &edge_table(&found))?;
+            destination.finish(run)?;
+        }
+        Ok(found)
+    })
 }
 
 fn structure_of(recording: &Recording, settings: &UtteranceSettings, run: &Run) -> Option<Utterance> {

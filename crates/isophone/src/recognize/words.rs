@@ -178,5 +178,5 @@ fn transcribed<'a>(speakers: &'a [Speaker], run: &Run) -> Vec<Listed<'a>> {
     };
     let listed =
         |speaker: &'a Speaker| (speaker, speaker.recordings.iter().map(|one| (one, text(one))).collect());
-    run.install(|| speakers.par_iter().map(listed).collect())
+    speakers.par_iter().map(listed).collect()
 }

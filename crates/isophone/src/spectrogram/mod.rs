@@ -98,34 +98,37 @@ pub fn spectrogram(
     output: Option<&Path>,
     run: &Run,
 ) -> Result<Vec<Spectrogram>> {
-    let extractor = Arc::new(OnceLock::from(Extractor::new(settings)?));
-    require_within("plot-start", settings.plot_start, 0.0..=86_400.0)?;
-    require_within("plot-seconds", settings.plot_seconds, 0.1..=120.0)?;
-    let speakers = settings.corpus.speakers(inputs, Layout::WholeRecordings, run)?;
-    let destination = Destination::open("spectrogram", output, inputs, settings, run)?;
-    // Only intrinsic features need a speaker's recordings together.
-    let together = match (settings.kind, &run.cluster) {
-        (Kind::Intrinsic, _) => usize::MAX,
-        (_, Some(_)) => RECORDINGS_PER_REMOTE_TASK,
-        (_, None) => 1,
-    };
-    let shared = Arc::new(settings.clone());
-    let tasks: Vec<Extraction> = (speakers.iter().flat_map(|speaker| speaker.recordings.chunks(together)))
-        .map(|recordings| Extraction {
-            recordings: recordings.to_vec(),
-            settings: shared.clone(),
-            extractor: extractor.clone(),
-        })
-        .collect();
-    let done = run.map_tasks("Computing features", &tasks, |task, features| {
-        deliver(task, features, destination.as_ref(), run)
-    })?;
-    let done: Vec<Spectrogram> = done.into_iter().flatten().collect();
-    if done.is_empty() {
-        return Err(run.nothing_done("no recording could be read"));
-    }
-    destination.map_or(Ok(()), |destination| destination.finish(run))?;
-    Ok(done)
+    run.install(|| {
+        let extractor = Arc::new(OnceLock::from(Extractor::new(settings)?));
+        require_within("plot-start", settings.plot_start, 0.0..=86_400.0)?;
+        require_within("plot-seconds", settings.plot_seconds, 0.1..=120.0)?;
+        let speakers = settings.corpus.speakers(inputs, Layout::WholeRecordings, run)?;
+        let destination = Destination::open("spectrogram", output, inputs, settings, run)?;
+        // Only intrinsic features need a speaker's recordings together.
+        let together = match (settings.kind, &run.cluster) {
+            (Kind::Intrinsic, _) => usize::MAX,
+            (_, Some(_)) => RECORDINGS_PER_REMOTE_TASK,
+            (_, None) => 1,
+        };
+        let shared = Arc::new(settings.clone());
+        let tasks: Vec<Extraction> =
+            (speakers.iter().flat_map(|speaker| speaker.recordings.chunks(together)))
+                .map(|recordings| Extraction {
+                    recordings: recordings.to_vec(),
+                    settings: shared.clone(),
+                    extractor: extractor.clone(),
+                })
+                .collect();
+        let done = run.map_tasks("Computing features", &tasks, |task, features| {
+            deliver(task, features, destination.as_ref(), run)
+        })?;
+        let done: Vec<Spectrogram> = done.into_iter().flatten().collect();
+        if done.is_empty() {
+            return Err(run.nothing_done("no recording could be read"));
+        }
+        destination.map_or(Ok(()), |destination| destination.finish(run))?;
+        Ok(done)
+    })
 }
 
 #[derive(Serialize, Deserialize)]

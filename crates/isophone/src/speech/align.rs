@@ -90,70 +90,76 @@ pub fn align(
     output: Option<&Path>,
     run: &Run,
 ) -> Result<Alignments> {
-    Aligner::load(&settings.model)?;
-    let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
-    let destination = Destination::open("align", output, inputs, settings, run)?;
-    let is_free = |recording: &Recording| match destination.as_ref().filter(|_| !settings.force) {
-        Some(folder) => run.attempt(&recording.id, folder.check_guarded(&file_name(&recording.id))).is_some(),
-        None => true,
-    };
-    let mut tasks = Vec::new();
-    for mut speaker in speakers {
-        speaker.recordings.retain(is_free);
-        tasks.extend(speaker.recordings.chunks(RECORDINGS_PER_TASK).map(|recordings| AlignTask {
-            speaker: speaker.name.clone(),
-            recordings: recordings.to_vec(),
-            settings: settings.clone(),
-        }));
-    }
-    let write = |parts: &mut [(&Recording, AlignedRecording)]| match &destination {
-        Some(folder) => {
-            folder.write_guarded(&file_name(&parts[0].0.id), textgrid(parts).as_bytes(), settings.force)
-        }
-        None => Ok(()),
-    };
-
-    let done = run.map_tasks("Aligning", &tasks, |task, summary| {
-        let (mut kept, mut unknown_words) = (Vec::new(), Vec::new());
-        for (recording, outcome) in task.recordings.iter().zip(summary) {
-            let Some((Aligned { labels, unknown_words: unknown, .. }, seconds)) = outcome else { continue };
-            unknown_words.extend(unknown);
-            if !labels.words.is_empty() {
-                let mut part = [(
-                    recording,
-                    AlignedRecording {
-                        id: recording.id.clone(),
-                        speaker: task.speaker.clone(),
-                        seconds,
-                        labels,
-                    },
-                )];
-                if !recording.shared {
-                    write(&mut part)?;
-                }
-                kept.extend(part.map(|(recording, aligned)| (recording.clone(), aligned)));
+    run.install(|| {
+        Aligner::load(&settings.model)?;
+        let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
+        let destination = Destination::open("align", output, inputs, settings, run)?;
+        let is_free = |recording: &Recording| match destination.as_ref().filter(|_| !settings.force) {
+            Some(folder) => {
+                run.attempt(&recording.id, folder.check_guarded(&file_name(&recording.id))).is_some()
             }
+            None => true,
+        };
+        let mut tasks = Vec::new();
+        for mut speaker in speakers {
+            speaker.recordings.retain(is_free);
+            tasks.extend(speaker.recordings.chunks(RECORDINGS_PER_TASK).map(|recordings| AlignTask {
+                speaker: speaker.name.clone(),
+                recordings: recordings.to_vec(),
+                settings: settings.clone(),
+            }));
         }
-        Ok((kept, unknown_words))
-    })?;
-    let (done, unknown_words): (Vec<_>, Vec<_>) = done.into_iter().unzip();
-    let (sources, aligned): (Vec<_>, Vec<_>) = done.into_iter().flatten().unzip();
-    let mut parts: Vec<(&Recording, AlignedRecording)> = sources.iter().zip(aligned).collect();
-    parts.sort_by(|a, b| a.0.id.cmp(&b.0.id));
-    // The speakers of an interview share one TextGrid, which must wait for all of them.
-    parts.chunk_by_mut(|a, b| a.0.id == b.0.id).filter(|parts| parts[0].0.shared).try_for_each(write)?;
+        let write = |parts: &mut [(&Recording, AlignedRecording)]| match &destination {
+            Some(folder) => {
+                folder.write_guarded(&file_name(&parts[0].0.id), textgrid(parts).as_bytes(), settings.force)
+            }
+            None => Ok(()),
+        };
 
-    let unknown_words = unknown_word_table(unknown_words.into_iter().flatten(), run);
-    // A run that only met protected files has nothing to record. Other failures are worth their tables.
-    let has_findings = !parts.is_empty() || !tasks.is_empty();
-    if let Some(destination) = destination.filter(|_| has_findings) {
-        destination.write_table("unknown_words.csv", &unknown_words)?;
-        destination.finish(run)?;
-    }
-    if parts.is_empty() {
-        return Err(run.nothing_done("no recording could be aligned"));
-    }
-    Ok(Alignments { recordings: parts.into_iter().map(|(_, aligned)| aligned).collect(), unknown_words })
+        let done = run.map_tasks("Aligning", &tasks, |task, summary| {
+            let (mut kept, mut unknown_words) = (Vec::new(), Vec::new());
+            for (recording, outcome) in task.recordings.iter().zip(summary) {
+                let Some((Aligned { labels, unknown_words: unknown, .. }, seconds)) = outcome else {
+                    continue;
+                };
+                unknown_words.extend(unknown);
+                if !labels.words.is_empty() {
+                    let mut part = [(
+                        recording,
+                        AlignedRecording {
+                            id: recording.id.clone(),
+                            speaker: task.speaker.clone(),
+                            seconds,
+                            labels,
+                        },
+                    )];
+                    if !recording.shared {
+                        write(&mut part)?;
+                    }
+                    kept.extend(part.map(|(recording, aligned)| (recording.clone(), aligned)));
+                }
+            }
+            Ok((kept, unknown_words))
+        })?;
+        let (done, unknown_words): (Vec<_>, Vec<_>) = done.into_iter().unzip();
+        let (sources, aligned): (Vec<_>, Vec<_>) = done.into_iter().flatten().unzip();
+        let mut parts: Vec<(&Recording, AlignedRecording)> = sources.iter().zip(aligned).collect();
+        parts.sort_by(|a, b| a.0.id.cmp(&b.0.id));
+        // The speakers of an interview share one TextGrid, which must wait for all of them.
+        parts.chunk_by_mut(|a, b| a.0.id == b.0.id).filter(|parts| parts[0].0.shared).try_for_each(write)?;
+
+        let unknown_words = unknown_word_table(unknown_words.into_iter().flatten(), run);
+        // A run that only met protected files has nothing to record. Other failures are worth their tables.
+        let has_findings = !parts.is_empty() || !tasks.is_empty();
+        if let Some(destination) = destination.filter(|_| has_findings) {
+            destination.write_table("unknown_words.csv", &unknown_words)?;
+            destination.finish(run)?;
+        }
+        if parts.is_empty() {
+            return Err(run.nothing_done("no recording could be aligned"));
+        }
+        Ok(Alignments { recordings: parts.into_iter().map(|(_, aligned)| aligned).collect(), unknown_words })
+    })
 }
 
 fn file_name(id: &str) -> String {

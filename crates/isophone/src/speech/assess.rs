@@ -3,7 +3,6 @@
 use std::path::{Path, PathBuf};
 
 use isophone_core::features::{FRAME_RATE, FrontEnd};
-
 use isophone_io::corpus::{Recording, Speaker};
 use isophone_io::labels::is_silence;
 use isophone_io::output::safe_name;
@@ -180,85 +179,93 @@ pub fn assess(
     output: Option<&Path>,
     run: &Run,
 ) -> Result<Assessments> {
-    let aligner = Aligner::load(&settings.model)?;
-    let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
-    let destination = Destination::open("assess", output, inputs, settings, run)?;
-    if let Some(destination) = destination.as_ref().filter(|_| !settings.with_audio) {
-        destination.note_missing_links(&speakers, run);
-    }
-    if aligner.model.acoustic.scorer.is_none() {
-        run.note("This model has no scorer, so scores are left empty. It gives what was heard and, with --reference, the structure.");
-    }
-    let own_reference =
-        settings.reference.as_deref().map(|corpus| read_reference(corpus, settings, run)).transpose()?;
-    let reference = own_reference.as_ref().unwrap_or(&aligner.model.reference);
-
-    let tasks: Vec<_> =
-        speakers.into_iter().map(|speaker| AssessTask { speaker, model: settings.model.clone() }).collect();
-    let done = run.map_tasks("Assessing", &tasks, |AssessTask { speaker, .. }, mut assessed| {
-        let standing = assessed.sound_system.beside(reference, [&speaker.name, "Reference"]);
-        if let Some(destination) = &destination {
-            for (recording, sentences) in speaker.recordings.iter().zip(&mut assessed.sentences) {
-                link_audio(recording, sentences, settings.with_audio, destination)?;
-            }
-            let stem = format!("figures/trees-{}", safe_name(&speaker.name));
-            match standing.as_ref().map(|standing| &standing.trees) {
-                Some(trees) if tasks.len() <= MOST_LEARNERS_WITH_PNG => {
-                    destination.write_figure(&stem, trees)?
-                }
-                Some(trees) => destination.write(&format!("{stem}.svg"), trees.svg().as_bytes())?,
-                None => {}
-            }
+    run.install(|| {
+        let aligner = Aligner::load(&settings.model)?;
+        let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
+        let destination = Destination::open("assess", output, inputs, settings, run)?;
+        if let Some(destination) = destination.as_ref().filter(|_| !settings.with_audio) {
+            destination.note_missing_links(&speakers, run);
         }
-        let sentences = assessed.sentences.concat();
-        let totals: Vec<f32> = sentences.iter().filter_map(|sentence| Some(sentence.scores?.total)).collect();
-        let learner = Learner {
-            name: speaker.name.clone(),
-            total: (!totals.is_empty()).then(|| totals.iter().sum::<f32>() / totals.len() as f32),
-            structure_score: standing.as_ref().map(|standing| standing.score),
-            practise: sounds_to_practise(&sentences),
-            trees: standing.as_ref().map(|standing| standing.trees.svg()),
-            contrasts: standing.map(|standing| standing.contrasts).unwrap_or_default(),
-            sentences,
-        };
-        Ok((learner, assessed.unknown_words))
-    })?;
-    let (learners, unknown_words): (Vec<Learner>, Vec<_>) = done.into_iter().unzip();
-    let sentences: usize = learners.iter().map(|learner| learner.sentences.len()).sum();
-    if sentences == 0 {
-        return Err(run.nothing_done("no recording could be assessed"));
-    }
-    let unscored = sentences - learners.iter().map(Learner::assessed_sentences).sum::<usize>();
-    if unscored > 0 {
-        run.note(format!(
-            "{} got no score; 'status' in utterance_scores.csv says why.",
-            counted(unscored, "sentence")
-        ));
-    }
+        if aligner.model.acoustic.scorer.is_none() {
+            run.note(
+                "This model has no scorer, so scores are left empty. It gives what was heard and, with \
+                 --reference, the structure.",
+            );
+        }
+        let own_reference =
+            settings.reference.as_deref().map(|corpus| read_reference(corpus, settings, run)).transpose()?;
+        let reference = own_reference.as_ref().unwrap_or(&aligner.model.reference);
 
-    let results = Assessments {
-        phone_scores: score_tables::phones(&learners),
-        word_scores: score_tables::words(&learners),
-        utterance_scores: score_tables::utterances(&learners),
-        speaker_scores: score_tables::speakers(&learners),
-        unknown_words: unknown_word_table(unknown_words.into_iter().flatten(), run),
-        learners,
-    };
-    if let Some(destination) = destination {
-        let tables = [
-            ("phone_scores.csv", &results.phone_scores),
-            ("word_scores.csv", &results.word_scores),
-            ("utterance_scores.csv", &results.utterance_scores),
-            ("speaker_scores.csv", &results.speaker_scores),
-            ("unknown_words.csv", &results.unknown_words),
-        ];
-        let page = || report(&results.learners, aligner.is_english(), !reference.0.is_empty());
-        let (written, page) = run.install(|| rayon::join(|| destination.write_tables(&tables), page));
-        written?;
-        destination.write("report.html", page.as_bytes())?;
-        destination.finish(run)?;
-    }
-    Ok(results)
+        let tasks: Vec<_> = speakers
+            .into_iter()
+            .map(|speaker| AssessTask { speaker, model: settings.model.clone() })
+            .collect();
+        let done = run.map_tasks("Assessing", &tasks, |AssessTask { speaker, .. }, mut assessed| {
+            let standing = assessed.sound_system.beside(reference, [&speaker.name, "Reference"]);
+            if let Some(destination) = &destination {
+                for (recording, sentences) in speaker.recordings.iter().zip(&mut assessed.sentences) {
+                    link_audio(recording, sentences, settings.with_audio, destination, run)?;
+                }
+                let stem = format!("figures/trees-{}", safe_name(&speaker.name));
+                match standing.as_ref().map(|standing| &standing.trees) {
+                    Some(trees) if tasks.len() <= MOST_LEARNERS_WITH_PNG => {
+                        destination.write_figure(&stem, trees)?
+                    }
+                    Some(trees) => destination.write(&format!("{stem}.svg"), trees.svg().as_bytes())?,
+                    None => {}
+                }
+            }
+            let sentences = assessed.sentences.concat();
+            let totals: Vec<f32> =
+                sentences.iter().filter_map(|sentence| Some(sentence.scores?.total)).collect();
+            let learner = Learner {
+                name: speaker.name.clone(),
+                total: (!totals.is_empty()).then(|| totals.iter().sum::<f32>() / totals.len() as f32),
+                structure_score: standing.as_ref().map(|standing| standing.score),
+                practise: sounds_to_practise(&sentences),
+                trees: standing.as_ref().map(|standing| standing.trees.svg()),
+                contrasts: standing.map(|standing| standing.contrasts).unwrap_or_default(),
+                sentences,
+            };
+            Ok((learner, assessed.unknown_words))
+        })?;
+        let (learners, unknown_words): (Vec<Learner>, Vec<_>) = done.into_iter().unzip();
+        let sentences: usize = learners.iter().map(|learner| learner.sentences.len()).sum();
+        if sentences == 0 {
+            return Err(run.nothing_done("no recording could be assessed"));
+        }
+        let unscored = sentences - learners.iter().map(Learner::assessed_sentences).sum::<usize>();
+        if unscored > 0 {
+            run.note(format!(
+                "{} got no score; 'status' in utterance_scores.csv says why.",
+                counted(unscored, "sentence")
+            ));
+        }
+
+        let results = Assessments {
+            phone_scores: score_tables::phones(&learners),
+            word_scores: score_tables::words(&learners),
+            utterance_scores: score_tables::utterances(&learners),
+            speaker_scores: score_tables::speakers(&learners),
+            unknown_words: unknown_word_table(unknown_words.into_iter().flatten(), run),
+            learners,
+        };
+        if let Some(destination) = destination {
+            let tables = [
+                ("phone_scores.csv", &results.phone_scores),
+                ("word_scores.csv", &results.word_scores),
+                ("utterance_scores.csv", &results.utterance_scores),
+                ("speaker_scores.csv", &results.speaker_scores),
+                ("unknown_words.csv", &results.unknown_words),
+            ];
+            let page = || report(&results.learners, aligner.is_english(), !reference.0.is_empty());
+            let (written, page) = rayon::join(|| destination.write_tables(&tables), page);
+            written?;
+            destination.write("report.html", page.as_bytes())?;
+            destination.finish(run)?;
+        }
+        Ok(results)
+    })
 }
 
 /// Points each sentence at the user's own file or, `with_audio`, at a copy of that sentence alone.
@@ -267,13 +274,14 @@ fn link_audio(
     sentences: &mut [Sentence],
     with_audio: bool,
     destination: &Destination,
+    run: &Run,
 ) -> Result<()> {
     let several = sentences.len() > 1 || recording.shared;
     let voice = recording.tier_speaker.as_deref().map(safe_name).unwrap_or_default();
     for (index, sentence) in sentences.iter_mut().enumerate() {
         let part = if several { format!(" {voice}{}", index + 1) } else { String::new() };
         let copy = with_audio.then(|| format!("audio/{}{part}", recording.id));
-        let sound = destination.sound(&recording.audio, sentence.start, sentence.end + 0.01, copy)?;
+        let sound = destination.sound(recording, sentence.start..sentence.end + 0.01, copy, run)?;
         sentence.audio = sound.map(|sound| (sound.link, sound.start - sentence.start));
     }
     Ok(())

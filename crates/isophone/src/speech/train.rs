@@ -109,60 +109,62 @@ pub fn train(
     output: Option<&Path>,
     run: &Run,
 ) -> Result<Trained> {
-    require_within("epochs", settings.epochs, 0.1..=1000.0)?;
-    let dictionary =
-        settings.dictionary.as_ref().filter(|_| !settings.spelling).map(Dictionary::read).transpose()?;
-    let rated = settings.scores.as_deref().map(RatedCorpus::read).transpose()?;
-    let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
-    let destination = output
-        .map(|output| ModelDestination::open("train", output, FILE_NAME, inputs, settings, run))
-        .transpose()?;
-    let speech = read_speech(&speakers, rated.as_ref(), run)?;
-    if speech.is_empty() {
-        return Err(run.nothing_done("no recording has speech and a transcript"));
-    }
-    if rated.is_some() && speech.iter().all(|item| item.rated.is_none()) {
-        return Err(Error::setting(
-            "no row of --scores names one of these recordings; its 'file' column must hold their IDs",
-        ));
-    }
-    let lexicon = run.install(|| make_lexicon(&speech, dictionary, settings, run))?;
-
-    let (mut utterances, mut origins, mut unknown_words) = (Vec::new(), Vec::new(), Vec::new());
-    for Transcribed { origin, speaker, mel, text, rated } in speech {
-        let (words, ratings) =
-            rated.map_or_else(|| (lexicon.words(&text), None), |(words, ratings)| (Ok(words), Some(ratings)));
-        unknown_words.extend(words.iter().flat_map(|words| UnknownWord::among(words)));
-        match words {
-            Ok(words) if words.iter().any(|word| !word.pronunciations[0].is_empty()) => {
-                utterances.push(Utterance { mel, words: lexicon.variants(&words), speaker, ratings });
-                origins.push(origin);
-            }
-            Ok(_) => origin.fail("the transcript has no word that can be given phones", run),
-            Err(reason) => origin.fail(&reason, run),
+    run.install(|| {
+        require_within("epochs", settings.epochs, 0.1..=1000.0)?;
+        let dictionary =
+            settings.dictionary.as_ref().filter(|_| !settings.spelling).map(Dictionary::read).transpose()?;
+        let rated = settings.scores.as_deref().map(RatedCorpus::read).transpose()?;
+        let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
+        let destination = output
+            .map(|output| ModelDestination::open("train", output, FILE_NAME, inputs, settings, run))
+            .transpose()?;
+        let speech = read_speech(&speakers, rated.as_ref(), run)?;
+        if speech.is_empty() {
+            return Err(run.nothing_done("no recording has speech and a transcript"));
         }
-    }
-    if utterances.is_empty() {
-        return Err(run.nothing_done("no transcript could be turned into phones"));
-    }
-    let unknown_words = unknown_word_table(unknown_words.into_iter(), run);
-    let seconds = utterances.iter().map(|utterance| utterance.mel.nrows()).sum::<usize>() as f64 / FRAME_RATE;
-    let acoustic = run
-        .install(|| Model::train(&utterances, lexicon.phones.len(), settings.epochs, run.seed, run))
-        .map_err(
-            |error| if error == TrainingError::Interrupted { Error::Interrupted } else { Error::data(error) },
-        )?;
-    let unrated = check_unrated(&acoustic, &lexicon, &utterances, &origins, run)?;
-    // Without scores, nothing says that these are model speakers.
-    let reference = if rated.is_some() { unrated } else { SoundSystem::default() };
+        if rated.is_some() && speech.iter().all(|item| item.rated.is_none()) {
+            return Err(Error::setting(
+                "no row of --scores names one of these recordings; its 'file' column must hold their IDs",
+            ));
+        }
+        let lexicon = make_lexicon(&speech, dictionary, settings, run)?;
 
-    let (phones, has_scorer) = (lexicon.phones.clone(), acoustic.scorer.is_some());
-    if let Some(ModelDestination::Folder(folder, _)) = &destination {
-        folder.write_table("unknown_words.csv", &unknown_words)?;
-    }
-    let bytes = SpeechModel { acoustic, lexicon, reference }.to_bytes();
-    let path = destination.map(|destination| destination.write(&bytes, run)).transpose()?;
-    Ok(Trained { bytes, path, phones, utterances: utterances.len(), seconds, has_scorer, unknown_words })
+        let (mut utterances, mut origins, mut unknown_words) = (Vec::new(), Vec::new(), Vec::new());
+        for Transcribed { origin, speaker, mel, text, rated } in speech {
+            let (words, ratings) = rated
+                .map_or_else(|| (lexicon.words(&text), None), |(words, ratings)| (Ok(words), Some(ratings)));
+            unknown_words.extend(words.iter().flat_map(|words| UnknownWord::among(words)));
+            match words {
+                Ok(words) if words.iter().any(|word| !word.pronunciations[0].is_empty()) => {
+                    utterances.push(Utterance { mel, words: lexicon.variants(&words), speaker, ratings });
+                    origins.push(origin);
+                }
+                Ok(_) => origin.fail("the transcript has no word that can be given phones", run),
+                Err(reason) => origin.fail(&reason, run),
+            }
+        }
+        if utterances.is_empty() {
+            return Err(run.nothing_done("no transcript could be turned into phones"));
+        }
+        let unknown_words = unknown_word_table(unknown_words.into_iter(), run);
+        let seconds =
+            utterances.iter().map(|utterance| utterance.mel.nrows()).sum::<usize>() as f64 / FRAME_RATE;
+        let acoustic = Model::train(&utterances, lexicon.phones.len(), settings.epochs, run.seed, run)
+            .map_err(|error| {
+                if error == TrainingError::Interrupted { Error::Interrupted } else { Error::data(error) }
+            })?;
+        let unrated = check_unrated(&acoustic, &lexicon, &utterances, &origins, run)?;
+        // Without scores, nothing says that these are model speakers.
+        let reference = if rated.is_some() { unrated } else { SoundSystem::default() };
+
+        let (phones, has_scorer) = (lexicon.phones.clone(), acoustic.scorer.is_some());
+        if let Some(ModelDestination::Folder(folder, _)) = &destination {
+            folder.write_table("unknown_words.csv", &unknown_words)?;
+        }
+        let bytes = SpeechModel { acoustic, lexicon, reference }.to_bytes();
+        let path = destination.map(|destination| destination.write(&bytes, run)).transpose()?;
+        Ok(Trained { bytes, path, phones, utterances: utterances.len(), seconds, has_scorer, unknown_words })
+    })
 }
 
 fn read_speech(speakers: &[Speaker], rated: Option<&RatedCorpus>, run: &Run) -> Result<Vec<Transcribed>> {
