@@ -7,10 +7,10 @@ import shutil
 import subprocess
 import sys
 import time
+import timeit
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TypeVar
 
 import pandas as pd
 import soundfile
@@ -22,9 +22,6 @@ WORK = Path(os.environ.get("ISOPHONE_WORK", TARGET / "benchmarks"))
 AUDIO = {".wav", ".flac", ".ogg"}
 ONE_THREAD = dict.fromkeys(["OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "NUMBA_NUM_THREADS"], "1")
 
-PATIENCE_SECONDS = 8
-
-T = TypeVar("T")
 Interval = tuple[float, float, str]
 
 
@@ -87,20 +84,7 @@ def measure(*command: str | Path, env: dict[str, str] | None = None) -> Cost:
 
 def quickest(work: Callable[[], object], repeats: int = 3) -> float:
     """Seconds for the quickest of some calls."""
-    seconds = []
-    for _ in range(repeats):
-        start = time.perf_counter()
-        work()
-        seconds.append(time.perf_counter() - start)
-    return min(seconds)
-
-
-def steadiest(attempt: Callable[[], T], seconds: Callable[[T], float] = float) -> T:
-    """The quickest of up to nine attempts. They stop once they add up to `PATIENCE_SECONDS`."""
-    attempts = [attempt()]
-    while len(attempts) < 9 and sum(map(seconds, attempts)) < PATIENCE_SECONDS:
-        attempts.append(attempt())
-    return min(attempts, key=seconds)
+    return min(timeit.repeat(work, repeat=repeats, number=1))
 
 
 def clear(output: Path) -> Path:
@@ -111,13 +95,12 @@ def clear(output: Path) -> Path:
 
 
 def writing_seconds(work: Callable[[], object], output: Path) -> float:
-    """The steadiest time of a call that may write to `output`."""
-
-    def attempt() -> float:
+    """The time of a call that may write to `output`. A short call is repeated, so that it is timed warm."""
+    seconds: list[float] = []
+    while len(seconds) < 20 and sum(seconds) < 0.3:
         clear(output)
-        return quickest(work, repeats=1)
-
-    return steadiest(attempt)
+        seconds.append(quickest(work, repeats=1))
+    return min(seconds)
 
 
 @dataclass

@@ -6,9 +6,8 @@ import subprocess
 import sys
 import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cache
-from operator import attrgetter
 from pathlib import Path
 
 import soundfile
@@ -28,13 +27,14 @@ print(writing_seconds(call, pathlib.Path({folder!r})))
 """
 # The jobs in peers.py.
 PEERS = {"NumPy": "numpy", "librosa": "librosa", "NumPy structures": "analyze"}
+MOST_ROUNDS = 3
+# No further round starts after this many seconds on one row.
+PATIENCE_WITH_PEER, PATIENCE_ALONE = 45, 8
 
 
 def command_cost(*command: str | Path, env: dict[str, str] | None = None) -> harness.Cost:
     """The command's last argument is added: where to write."""
-    return harness.steadiest(
-        lambda: harness.measure(*command, harness.clear(OUTPUT), env=env), attrgetter("seconds")
-    )
+    return harness.measure(*command, harness.clear(OUTPUT), env=env)
 
 
 def printed_seconds(*arguments: str | Path, env: dict[str, str]) -> float:
@@ -77,7 +77,7 @@ class Job:
     # A regular expression for the inputs that it can work on.
     suits: str
     options: dict[str, str | int] = field(default_factory=dict)
-    peers: tuple[str, ...] = ("",)
+    peers: tuple[str, ...] = ()
 
     def name(self) -> str:
         return " ".join(
@@ -87,7 +87,6 @@ class Job:
     def rows(self, work: str, folders: list[Path], data: Path) -> Iterator[harness.Row]:
         flags = [word for name, value in self.options.items() for word in (f"--{name}", str(value))]
         command = [harness.ISOPHONE, *self.command.split(), *folders, *flags, "-q", "--threads"]
-        one, two = (command_cost(*command, threads, "-o") for threads in "12")
         call = PYTHON_CALL.format(
             function=self.command.replace(" ", "."),
             inputs=list(map(str, folders)),
@@ -96,11 +95,30 @@ class Job:
             options=self.options,
             folder=str(OUTPUT),
         )
-        from_python = printed_seconds("-c", call, env=harness.ONE_THREAD)
         # librosa is never the fastest peer, so one corpus is enough for it.
-        for peer in (peer for peer in self.peers if peer != "librosa" or ": learners" in work):
-            whole, warm = peer_seconds(peer, folders[0], data) if peer else (None, None)
-            yield harness.Row(work, one.seconds, peer, whole, two.megabytes, two.seconds, from_python, warm)
+        peers = [peer for peer in self.peers if peer != "librosa" or ": learners" in work]
+        deadline = time.monotonic() + (PATIENCE_WITH_PEER if peers else PATIENCE_ALONE)
+        # Every side takes its turn in each round, so that a slow spell of the machine favours none.
+        ours, theirs = [], {peer: [] for peer in peers}
+        while len(ours) < MOST_ROUNDS and time.monotonic() < deadline:
+            one, two = (command_cost(*command, threads, "-o") for threads in "12")
+            from_python = printed_seconds("-c", call, env=harness.ONE_THREAD)
+            ours.append((one.seconds, two.seconds, from_python, two.megabytes))
+            for peer, seconds in theirs.items():
+                seconds.append(peer_seconds(peer, folders[0], data))
+        one_core, two_cores, from_python, megabytes = zip(*ours, strict=True)
+        row = harness.Row(
+            work,
+            min(one_core),
+            megabytes=max(megabytes),
+            two_core_seconds=min(two_cores),
+            python_seconds=min(from_python),
+        )
+        if not peers:
+            yield row
+        for peer, seconds in theirs.items():
+            whole, warm = map(min, zip(*seconds, strict=True))
+            yield replace(row, peer=peer, peer_seconds=whole, warm_peer_seconds=warm)
 
 
 def warm_cache(folder: Path) -> None:

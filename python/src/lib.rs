@@ -14,6 +14,11 @@ mod structures;
 mod threads;
 mod value;
 
+// glibc returns and refetches the pages of every block of audio, which costs a long file a fifth of its time.
+#[cfg(target_os = "linux")]
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 #[pyo3::pymodule]
 mod _native {
     use std::ffi::OsString;

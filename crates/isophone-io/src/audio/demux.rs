@@ -1,7 +1,7 @@
 //! The packets of a container's first sound track.
 
 use std::collections::VecDeque;
-use std::io::SeekFrom;
+use std::io::{Cursor, Read, SeekFrom};
 
 use symphonia::core::codecs::audio::AudioCodecParameters;
 use symphonia::core::errors::Error as MediaError;
@@ -13,6 +13,10 @@ use super::{CONVERT, damaged, mp4, unreadable, unsupported, unusable};
 use crate::Result;
 
 const MATROSKA: &[u8] = b"\x1a\x45\xdf\xa3";
+const OGG: &[u8] = b"OggS";
+/// To learn a file's length, the Ogg reader parses its last 64 kB. A short clip would be parsed twice, so it is
+/// read forward only.
+const SHORT_OGG_BYTES: u64 = 256 << 10;
 
 pub(super) struct Demuxer {
     pub reader: Box<dyn FormatReader>,
@@ -37,9 +41,15 @@ impl Demuxer {
         }
         let broke_off = is_mp4(start) && mp4::is_truncated(&mut *media);
         // Given the chance, these readers look at the end of the file first, and give up if it is missing.
-        let forward_only = start.starts_with(MATROSKA) || broke_off || is_short_ogg(start, &*media);
+        let forward_only = start.starts_with(MATROSKA) || broke_off;
         media.seek(SeekFrom::Start(0)).map_err(unreadable)?;
-        if forward_only {
+        let mut last_page = None;
+        if let Some(length @ ..SHORT_OGG_BYTES) = media.byte_len().filter(|_| start.starts_with(OGG)) {
+            let mut file = Vec::with_capacity(length as usize);
+            media.read_to_end(&mut file).map_err(unreadable)?;
+            last_page = last_ogg_page(&file);
+            media = Box::new(ReadOnlySource::new(Cursor::new(file)));
+        } else if forward_only {
             media = Box::new(ReadOnlySource::new(media));
         }
         let stream = MediaSourceStream::new(media, Default::default());
@@ -48,7 +58,10 @@ impl Demuxer {
             .map_err(|cause| damaged(&cause.to_string()))?;
         let track = reader.first_track(TrackType::Audio).cloned();
         let parameters = track.as_ref().and_then(|track| track.codec_params.as_ref()?.audio().cloned());
-        let (track, parameters) = track.zip(parameters).ok_or_else(|| unusable("has no sound track"))?;
+        let (mut track, parameters) = track.zip(parameters).ok_or_else(|| unusable("has no sound track"))?;
+        if let Some((_, end)) = last_page.filter(|&(stream, _)| stream == track.id) {
+            track.num_frames = Some(end);
+        }
         let demuxer = Self { reader, track: track.id, queue: VecDeque::new(), ended: false, broke_off };
         Ok((demuxer, track, parameters))
     }
@@ -80,14 +93,16 @@ impl Demuxer {
     }
 }
 
-/// The Ogg reader learns a length from the last 64 kB, which for a short clip means parsing all of it twice.
-fn is_short_ogg(start: &[u8], media: &dyn MediaSource) -> bool {
-    start.starts_with(b"OggS") && media.byte_len().is_some_and(|bytes| bytes < 256 << 10)
+/// The stream and time stamp of an Ogg file's last page, whose header holds them at bytes 14 and 6.
+fn last_ogg_page(file: &[u8]) -> Option<(u32, u64)> {
+    let header = &file[file.windows(OGG.len()).rposition(|bytes| bytes == OGG)?..];
+    let time = i64::from_le_bytes(*header.get(6..)?.first_chunk()?);
+    Some((u32::from_le_bytes(*header.get(14..)?.first_chunk()?), time.try_into().ok()?))
 }
 
 /// The demuxer would otherwise search a megabyte of any file for something like an MPEG frame.
 fn looks_like_audio(start: &[u8]) -> bool {
-    const MAGIC: [&[u8]; 7] = [b"RIFF", b"fLaC", b"OggS", b"FORM", b"caff", b"ID3", MATROSKA];
+    const MAGIC: [&[u8]; 7] = [b"RIFF", b"fLaC", OGG, b"FORM", b"caff", b"ID3", MATROSKA];
     let mut unpadded = start.iter().skip_while(|&&byte| byte == 0);
     let mpeg =
         unpadded.next().is_none_or(|&byte| byte == 0xff) && unpadded.next().is_none_or(|&byte| byte >= 0xe0);

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use super::align::unknown_word_table;
 use super::aligner::{Aligner, ModelSettings, Passage, UnknownWord, transcript_of};
 use super::practise::sounds_to_practise;
-use super::sound_system::{Gathered, SoundSystem};
+use super::sound_system::{Gathered, SoundSystem, Standing};
 use super::{Vowels, score_tables};
 use crate::corpus::{CorpusSettings, Layout, counted};
 use crate::destination::Destination;
@@ -215,18 +215,7 @@ pub fn assess(
                     None => {}
                 }
             }
-            let sentences = assessed.sentences.concat();
-            let totals: Vec<f32> =
-                sentences.iter().filter_map(|sentence| Some(sentence.scores?.total)).collect();
-            let learner = Learner {
-                name: speaker.name.clone(),
-                total: (!totals.is_empty()).then(|| totals.iter().sum::<f32>() / totals.len() as f32),
-                structure_score: standing.as_ref().map(|standing| standing.score),
-                practise: sounds_to_practise(&sentences),
-                trees: standing.as_ref().map(|standing| standing.trees.svg()),
-                contrasts: standing.map(|standing| standing.contrasts).unwrap_or_default(),
-                sentences,
-            };
+            let learner = learner(&speaker.name, assessed.sentences.concat(), standing);
             Ok((learner, assessed.unknown_words))
         })?;
         let (learners, unknown_words): (Vec<Learner>, Vec<_>) = done.into_iter().unzip();
@@ -251,21 +240,42 @@ pub fn assess(
             learners,
         };
         if let Some(destination) = destination {
-            let tables = [
-                ("phone_scores.csv", &results.phone_scores),
-                ("word_scores.csv", &results.word_scores),
-                ("utterance_scores.csv", &results.utterance_scores),
-                ("speaker_scores.csv", &results.speaker_scores),
-                ("unknown_words.csv", &results.unknown_words),
-            ];
-            let page = || report(&results.learners, aligner.is_english(), !reference.0.is_empty());
-            let (written, page) = rayon::join(|| destination.write_tables(&tables), page);
-            written?;
-            destination.write("report.html", page.as_bytes())?;
+            results.write(&destination, aligner.is_english(), !reference.0.is_empty())?;
             destination.finish(run)?;
         }
         Ok(results)
     })
+}
+
+fn learner(name: &str, sentences: Vec<Sentence>, standing: Option<Standing>) -> Learner {
+    let totals: Vec<f32> = sentences.iter().filter_map(|sentence| Some(sentence.scores?.total)).collect();
+    Learner {
+        name: name.to_owned(),
+        total: (!totals.is_empty()).then(|| totals.iter().sum::<f32>() / totals.len() as f32),
+        structure_score: standing.as_ref().map(|standing| standing.score),
+        practise: sounds_to_practise(&sentences),
+        trees: standing.as_ref().map(|standing| standing.trees.svg()),
+        contrasts: standing.map(|standing| standing.contrasts).unwrap_or_default(),
+        sentences,
+    }
+}
+
+impl Assessments {
+    fn write(&self, destination: &Destination, is_english: bool, has_reference: bool) -> Result<()> {
+        let tables = [
+            ("phone_scores.csv", &self.phone_scores),
+            ("word_scores.csv", &self.word_scores),
+            ("utterance_scores.csv", &self.utterance_scores),
+            ("speaker_scores.csv", &self.speaker_scores),
+            ("unknown_words.csv", &self.unknown_words),
+        ];
+        let (written, page) = rayon::join(
+            || destination.write_tables(&tables),
+            || report(&self.learners, is_english, has_reference),
+        );
+        written?;
+        Ok(destination.write("report.html", page.as_bytes())?)
+    }
 }
 
 /// Points each sentence at the user's own file or, `with_audio`, at a copy of that sentence alone.

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use isophone_core::acoustic::{Phone, Speller, Variants};
 use isophone_io::labels::is_silence;
 use isophone_io::pronouncing::Dictionary;
+use rayon::prelude::*;
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
@@ -139,7 +140,9 @@ impl Lexicon {
                 Token::Noise(label) => Word { label, pronunciations: vec![Vec::new()], unknown: false },
             })
         };
-        self.tokens(text)?.into_iter().map(word).collect()
+        // Gathered first, so that the error is the first word's at any thread count.
+        let words: Vec<_> = self.tokens(text)?.into_par_iter().with_min_len(1000).map(word).collect();
+        words.into_iter().collect()
     }
 
     pub fn tokens(&self, text: &str) -> Result<Vec<Token>, String> {
