@@ -3,7 +3,8 @@
 use super::{Column, Distinct, Table, TextColumn};
 
 impl Table {
-    /// Joins parts that have the same columns of text and integers, matched by name. A number that a part lacks is empty.
+    /// Joins parts that have the same columns of text and integers, matched by name. A column of
+    /// numbers that a part lacks is empty there.
     pub fn stack(parts: Vec<Self>) -> Self {
         let total: usize = parts.iter().map(Self::rows).sum();
         let mut columns: Vec<(String, Column, Distinct)> = Vec::new();
