@@ -27,9 +27,9 @@ print(writing_seconds(call, pathlib.Path({folder!r})))
 """
 # The jobs in peers.py.
 PEERS = {"NumPy": "numpy", "librosa": "librosa", "NumPy structures": "analyze"}
-MOST_ROUNDS = 3
+MOST_ROUNDS = 7
 # No further round starts after this many seconds on one row.
-PATIENCE_WITH_PEER, PATIENCE_ALONE = 45, 8
+PATIENCE_WITH_PEER, PATIENCE_ALONE = 60, 8
 
 
 def command_cost(*command: str | Path, env: dict[str, str] | None = None) -> harness.Cost:

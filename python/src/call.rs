@@ -1,6 +1,7 @@
-//! One call of a job. The job gets a thread of its own, while the caller's thread, the only one that can hear
+//! One call of a job. The job runs in a pool, while the caller's thread, the only one that can hear
 //! Ctrl-C or write to a notebook cell, passes on its progress.
 
+use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
@@ -10,7 +11,7 @@ use pyo3::prelude::*;
 use pyo3::types::PyBytes;
 
 use crate::errors::raise;
-use crate::threads::POLL;
+use crate::threads::{POLL, pool};
 
 #[derive(Default)]
 struct Progress {
@@ -103,14 +104,15 @@ pub fn call<T: Send>(
     let cluster = submit.map(|submit| {
         Arc::new(PythonCluster { submit, progress: progress.clone(), failure: Mutex::default() })
     });
-    let mut run = Run::new(settings, progress.clone()).map_err(raise)?;
+    let pool = pool(py, settings.threads)?;
+    let mut run = Run::on_pool(pool.clone(), settings.seed, progress.clone());
     if let Some(cluster) = &cluster {
         run = run.on_cluster(cluster.clone());
     }
-    let outcome = std::thread::scope(|scope| {
+    let outcome = pool.in_place_scope(|scope| {
         let (sender, mut receiver) = mpsc::channel();
         let run = &run;
-        let thread = std::thread::Builder::new().spawn_scoped(scope, move || drop(sender.send(job(run))))?;
+        scope.spawn(move |_| drop(catch_unwind(AssertUnwindSafe(|| drop(sender.send(job(run)))))));
         let outcome = loop {
             let waiting = &mut receiver;
             let received = py.detach(move || waiting.recv_timeout(POLL));
@@ -125,7 +127,7 @@ pub fn call<T: Send>(
         };
         progress.interrupted.store(true, Ordering::Relaxed);
         // The job may need the interpreter lock to finish.
-        let _ = py.detach(|| thread.join());
+        py.detach(move || receiver.iter().for_each(drop));
         outcome
     })?;
     let remote_failure = cluster.and_then(|cluster| locked(&cluster.failure).take());

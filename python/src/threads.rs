@@ -1,5 +1,4 @@
-//! Threads for the array functions. Rayon's global pool does not survive a fork, and starting threads takes
-//! longer than the features of a short clip do, so each process keeps pools of its own.
+//! Starting threads takes longer than the features of a short clip do, so each process keeps its pools.
 
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::sync::{Arc, Mutex, PoisonError};
@@ -7,27 +6,26 @@ use std::time::Duration;
 
 use isophone::Error;
 use pyo3::prelude::*;
-use rayon::{ThreadPool, ThreadPoolBuilder};
+use rayon::ThreadPool;
 
-use crate::errors::{bad_setting, raise};
+use crate::errors::raise;
 
 /// How often a waiting call looks for Ctrl-C.
 pub const POLL: Duration = Duration::from_millis(50);
 
+/// An idle pool, so that calls from several Python threads do not wait for each other.
+///
 /// The interpreter lock is asked for because forks happen under it, so none finds `POOLS` locked.
 pub fn pool(_: Python, threads: Option<usize>) -> PyResult<Arc<ThreadPool>> {
     type Key = (u32, Option<usize>);
     static POOLS: Mutex<Vec<(Key, Arc<ThreadPool>)>> = Mutex::new(Vec::new());
-    if let Some(threads) = threads.filter(|threads| !(1..=1024).contains(threads)) {
-        return Err(bad_setting(format!("threads is {threads}, but must be from 1 to 1024")));
-    }
     let key = (std::process::id(), threads);
     let mut pools = POOLS.lock().unwrap_or_else(PoisonError::into_inner);
-    if let Some((_, pool)) = pools.iter().find(|(known, _)| *known == key) {
+    if let Some((_, pool)) = pools.iter().find(|(known, pool)| *known == key && Arc::strong_count(pool) == 1)
+    {
         return Ok(pool.clone());
     }
-    let pool = ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).build();
-    let pool = Arc::new(pool.map_err(|cause| raise(Error::worker(cause)))?);
+    let pool = Arc::new(isophone::thread_pool(threads).map_err(raise)?);
     pools.push((key, pool.clone()));
     Ok(pool)
 }

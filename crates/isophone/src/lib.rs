@@ -31,7 +31,7 @@ pub use isophone_io as io;
 pub use isophone_io::Problem;
 pub use isophone_io::table::Table;
 pub use isophone_report as report;
-pub use run::{Observer, Run, RunSettings, Silent};
+pub use run::{Observer, Run, RunSettings, Silent, thread_pool};
 pub use tasks::Cluster;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");

@@ -6,6 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 
 use isophone_io::Problem;
 use rayon::prelude::*;
+use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::{Deserialize, Serialize};
 
 use crate::settings::{default_from_flags, require_within};
@@ -42,11 +43,20 @@ pub trait Observer: Send + Sync {
 pub struct Silent;
 impl Observer for Silent {}
 
+/// `None` means every core. Jobs avoid rayon's global pool, which does not survive a fork.
+pub fn thread_pool(threads: Option<usize>) -> Result<ThreadPool> {
+    let threads = threads.map(|threads| require_within("threads", threads, 1..=1024)).transpose()?;
+    ThreadPoolBuilder::new()
+        .num_threads(threads.unwrap_or(0))
+        .stack_size(8 << 20)
+        .build()
+        .map_err(Error::worker)
+}
+
 /// One call of a job.
 pub struct Run {
     pub seed: u64,
-    // A pool of its own, since rayon's global one does not survive a fork.
-    pool: rayon::ThreadPool,
+    pool: Arc<ThreadPool>,
     observer: Arc<dyn Observer>,
     pub(crate) cluster: Option<Arc<dyn Cluster>>,
     problems: Mutex<Vec<Problem>>,
@@ -55,18 +65,12 @@ pub struct Run {
 
 impl Run {
     pub fn new(settings: &RunSettings, observer: Arc<dyn Observer>) -> Result<Self> {
-        let threads =
-            settings.threads.map(|threads| require_within("threads", threads, 1..=1024)).transpose()?;
-        let pool =
-            rayon::ThreadPoolBuilder::new().num_threads(threads.unwrap_or(0)).stack_size(8 << 20).build();
-        Ok(Self {
-            seed: settings.seed,
-            pool: pool.map_err(Error::worker)?,
-            observer,
-            cluster: None,
-            problems: Mutex::default(),
-            notes: Mutex::default(),
-        })
+        Ok(Self::on_pool(Arc::new(thread_pool(settings.threads)?), settings.seed, observer))
+    }
+
+    /// For callers that keep a [`thread_pool`] from job to job.
+    pub fn on_pool(pool: Arc<ThreadPool>, seed: u64, observer: Arc<dyn Observer>) -> Self {
+        Self { seed, pool, observer, cluster: None, problems: Mutex::default(), notes: Mutex::default() }
     }
 
     /// Every core, seed 0 and no messages.

@@ -5,6 +5,7 @@ use std::ops::Range;
 use serde::{Deserialize, Serialize};
 
 use super::Frames;
+use crate::simd;
 
 /// About 100–4000 Hz.
 pub(super) const VOICE_BINS: Range<usize> = 4..128;
@@ -72,10 +73,8 @@ impl BandEvidence {
     }
 
     pub fn add(&mut self, frames: &Frames) {
-        let power =
-            |decibels: &f32| f64::from(crate::simd::exp(decibels * std::f32::consts::LN_10 / 10.0) - 1.0);
-        self.voice_power += frames.levels.iter().map(power).sum::<f64>();
-        self.treble_power += frames.treble.iter().map(power).sum::<f64>();
+        self.voice_power += total_power(&frames.levels);
+        self.treble_power += total_power(&frames.treble);
         self.frames += frames.len();
     }
 
@@ -94,4 +93,17 @@ impl BandEvidence {
     fn treble_is_below(&self, decibels: f64) -> bool {
         self.treble_power < 10f64.powf(decibels / 10.0) * self.voice_power
     }
+}
+
+fn total_power(decibels: &[f32]) -> f64 {
+    let mut powers = decibels.to_vec();
+    simd::vectorised(
+        #[inline(always)]
+        || {
+            for value in &mut powers {
+                *value = simd::exp(*value * std::f32::consts::LN_10 / 10.0) - 1.0;
+            }
+        },
+    );
+    powers.into_iter().map(f64::from).sum()
 }

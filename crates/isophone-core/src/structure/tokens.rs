@@ -3,6 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
+use rayon::prelude::*;
 
 use super::forms::{Packed, pack, packed_length};
 use crate::linalg::{gram, mean_and_scatter};
@@ -202,12 +203,11 @@ impl Tokens {
     }
 
     /// The phones that have a token in the selection, in order of name.
-    pub(super) fn summaries(&self, selection: Selection) -> Vec<PhoneSummary<'_>> {
-        let mut summaries = Vec::new();
-        for (name, phone) in &self.phones {
+    pub(super) fn summaries<'a>(&'a self, selection: Selection) -> Vec<PhoneSummary<'a>> {
+        let summary = |&(name, phone): &(&'a String, &Phone)| {
             let chosen: Vec<&Token> = selected(phone, selection).collect();
             if chosen.is_empty() {
-                continue;
+                return None;
             }
             let values = chosen.iter().flat_map(|token| self.mean_of(token)).copied().collect();
             let mut means =
@@ -224,14 +224,9 @@ impl Tokens {
                 scatter.iter_mut().zip(&phone.within[half]).for_each(|(sum, more)| *sum += more);
             }
             let concentration = lengths.dot(&lengths) / count.powi(2);
-            summaries.push(PhoneSummary {
-                name,
-                frames: Sample { count, mean, scatter },
-                tokens,
-                concentration,
-            });
-        }
-        summaries
+            Some(PhoneSummary { name, frames: Sample { count, mean, scatter }, tokens, concentration })
+        };
+        self.phones.iter().collect::<Vec<_>>().par_iter().filter_map(summary).collect()
     }
 
     /// For each phone, one mean for each word it occurs in. A token of no known word is a word of its own.
@@ -247,7 +242,7 @@ impl Tokens {
             }
             Sample::of(means.view())
         };
-        self.phones.values().map(sample).collect()
+        self.phones.values().collect::<Vec<_>>().into_par_iter().map(sample).collect()
     }
 
     /// A phone's selected frames. There are none unless they were kept.

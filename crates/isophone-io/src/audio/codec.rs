@@ -1,7 +1,7 @@
 //! Packets to samples. Symphonia decodes every codec but Opus, which it lacks, and FLAC, for which
 //! it takes a third longer than rusty_flac.
 
-use std::sync::Mutex;
+use std::cell::Cell;
 
 use opus_pure::OpusDecoder;
 use rusty_flac::{FrameDecoder, StreamInfo};
@@ -18,9 +18,10 @@ use crate::Result;
 /// Opus counts time at this rate, whatever rate it is decoded to.
 pub(super) const OPUS_RATE: u32 = 48_000;
 
-/// Building Vorbis codebooks takes longer than decoding a short clip, and a corpus shares one set. Nothing waits
-/// for this lock, so a process that forks while it is held only loses time.
-static IDLE_VORBIS: Mutex<Vec<Box<dyn AudioDecoder>>> = Mutex::new(Vec::new());
+thread_local! {
+    /// Building Vorbis codebooks takes longer than decoding a short clip, and a corpus shares one set.
+    static IDLE_VORBIS: Cell<Option<Box<dyn AudioDecoder>>> = const { Cell::new(None) };
+}
 
 pub(super) enum Codec {
     Symphonia(Box<dyn AudioDecoder>),
@@ -63,14 +64,9 @@ impl Codec {
                 decoder,
             });
         }
-        let idle = IDLE_VORBIS.try_lock().ok().filter(|_| parameters.codec == CODEC_ID_VORBIS).and_then(
-            |mut idle| {
-                let found = idle
-                    .iter()
-                    .rposition(|decoder| decoder.codec_params().extra_data == parameters.extra_data)?;
-                Some(idle.remove(found))
-            },
-        );
+        let idle = IDLE_VORBIS.take().filter(|idle| {
+            parameters.codec == CODEC_ID_VORBIS && idle.codec_params().extra_data == parameters.extra_data
+        });
         let decoder = match idle {
             Some(decoder) => decoder,
             None => symphonia::default::get_codecs()
@@ -84,13 +80,9 @@ impl Codec {
     pub fn retire(self) {
         if let Self::Symphonia(mut decoder) = self
             && decoder.codec_params().codec == CODEC_ID_VORBIS
-            && let Ok(mut idle) = IDLE_VORBIS.try_lock()
         {
             decoder.reset();
-            idle.push(decoder);
-            if idle.len() > rayon::current_num_threads() {
-                idle.remove(0);
-            }
+            IDLE_VORBIS.set(Some(decoder));
         }
     }
 

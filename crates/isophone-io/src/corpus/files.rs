@@ -1,121 +1,14 @@
-//! Walking the inputs: which files are recordings, what their IDs are, and which label files go with them.
+//! From the inputs to recordings: what their IDs are, and which label files go with them.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
-use walkdir::WalkDir;
-
+use super::listing::{LABELS, Listing, rank, slashed};
 use super::{Corpus, Discovery, Found, Recording, Source, kaldi, split_id, unusable};
 use crate::audio::AudioSource;
 use crate::error::listed;
-use crate::output::{RECORD_NAME, Record};
+
 use crate::{Error, Problem, Result, text};
-
-/// In order of preference, where one recording is there in two formats. The last few are not read, but are
-/// listed so that they are refused by name and not passed over.
-pub(super) const AUDIO: [&str; 34] = [
-    "wav", "wave", "bwf", "rf64", "w64", "flac", "aiff", "aif", "aifc", "sph", "nist", "au", "snd", "caf",
-    "ogg", "oga", "opus", "mp3", "m4a", "m4b", "aac", "webm", "mka", "mp4", "mov", "mkv", "3gp", "wma",
-    "amr", "shn", "gsm", "wv", "wv1", "avi",
-];
-/// In order of preference.
-const LABELS: [&str; 7] = ["textgrid", "eaf", "phn", "ctm", "lab", "txt", "wrd"];
-
-fn rank(path: &Path, extensions: &[&str]) -> Option<usize> {
-    let extension = path.extension()?;
-    extensions.iter().position(|known| extension.eq_ignore_ascii_case(known))
-}
-
-/// The parts of a relative path, composed and joined with `/`.
-fn slashed(path: &Path) -> String {
-    let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();
-    text::canonical(&parts.join("/"))
-}
-
-/// The audio and label files below one folder, by ID, the preferred format first.
-#[derive(Default)]
-pub(super) struct Listing {
-    audio: BTreeMap<String, Vec<PathBuf>>,
-    /// Keyed in lower case, since `SA1.WAV` often lies beside `sa1.phn`.
-    labels: HashMap<String, Vec<(String, PathBuf)>>,
-}
-
-impl Listing {
-    pub fn new(folder: &Path, depth: usize, skip_results: bool, corpus: &mut Corpus) -> Self {
-        let mut listing = Self::default();
-        let relative = |path: &Path| slashed(path.strip_prefix(folder).unwrap_or(path));
-        let mut visited = HashSet::new();
-        let root = folder.canonicalize().unwrap_or_default();
-        let mut walk = WalkDir::new(folder)
-            .follow_links(true)
-            .max_depth(depth)
-            .sort_by(|a, b| a.path().as_os_str().cmp(b.path().as_os_str()))
-            .into_iter();
-        while let Some(entry) = walk.next() {
-            let entry = match entry {
-                Ok(entry) => entry,
-                Err(error) => {
-                    let path = error.path().unwrap_or(folder);
-                    let matters = !is_clutter(path)
-                        && (rank(path, &AUDIO).or(rank(path, &LABELS)).is_some() || path.is_dir());
-                    if let Some(cause) = error.io_error().filter(|_| matters) {
-                        corpus
-                            .problems
-                            .push(Problem::new(relative(path), Error::reading(path, cause).reason()));
-                    }
-                    continue;
-                }
-            };
-            let path = entry.path();
-            if entry.file_type().is_dir() && entry.depth() > 0 {
-                // A link to a folder that is walked anyway, or to one above, would count recordings twice.
-                let repeated = entry.path_is_symlink()
-                    && path.canonicalize().is_ok_and(|real| {
-                        real.starts_with(&root) || root.starts_with(&real) || !visited.insert(real)
-                    });
-                let results = skip_results && entry.depth() < depth && is_results(path);
-                if results {
-                    corpus
-                        .notes
-                        .push(format!("{} holds earlier results, so it was not read", relative(path)));
-                }
-                if repeated || results || is_clutter(path) {
-                    walk.skip_current_dir();
-                }
-            } else if entry.file_type().is_file() && !is_clutter(path) {
-                let id = || relative(&path.with_extension(""));
-                if rank(path, &AUDIO).is_some() {
-                    listing.audio.entry(id()).or_default().push(entry.into_path());
-                } else if rank(path, &LABELS).is_some() {
-                    let id = id();
-                    listing.labels.entry(id.to_lowercase()).or_default().push((id, entry.into_path()));
-                }
-            }
-        }
-        listing.audio.values_mut().for_each(|paths| paths.sort_by_key(|path| rank(path, &AUDIO)));
-        listing.labels.values_mut().for_each(|paths| paths.sort_by_key(|(_, path)| rank(path, &LABELS)));
-        listing
-    }
-
-    /// The label files of this name, in any letter case unless that is another recording's name.
-    pub fn labels_of(&self, id: &str) -> Vec<PathBuf> {
-        let candidates = self.labels.get(&id.to_lowercase()).map_or(&[][..], Vec::as_slice);
-        let exact = candidates.iter().any(|(name, _)| name == id) && self.audio.is_empty();
-        let fits = |name: &String| name == id || !exact && !self.audio.contains_key(name);
-        candidates.iter().filter(|(name, _)| fits(name)).map(|(_, path)| path.clone()).collect()
-    }
-}
-
-fn is_clutter(path: &Path) -> bool {
-    let name = path.file_name().unwrap_or_default().as_encoded_bytes();
-    name.starts_with(b".")
-        || name.starts_with(b"~$")
-        || [&b"__MACOSX"[..], b"$RECYCLE.BIN", b"@eaDir"].contains(&name)
-}
-
-fn is_results(folder: &Path) -> bool {
-    folder.join(RECORD_NAME).exists() && Record::read(folder).is_some_and(|record| !record.shared)
-}
 
 pub(super) fn gather(inputs: &[PathBuf], discovery: &Discovery, corpus: &mut Corpus) -> Result<Vec<Source>> {
     if inputs.is_empty() {

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
-use super::files::Listing;
+use super::listing::Listing;
 use super::{Corpus, Found, Recording, unusable};
 use crate::audio::AudioSource;
 use crate::error::quoted;

@@ -6,6 +6,7 @@ mod attributes;
 mod channels;
 mod files;
 mod kaldi;
+mod listing;
 mod prompts;
 mod recording;
 mod speakers;

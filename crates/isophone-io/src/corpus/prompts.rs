@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use super::attributes::loosely;
-use super::{Corpus, Discovery, Recording, Source, files, split_id, unusable};
+use super::{Corpus, Discovery, Recording, Source, listing, split_id, unusable};
 use crate::error::{listed, quoted};
 use crate::{Result, table, text};
 
@@ -68,7 +68,7 @@ fn from_list(path: &Path, recordings: Vec<&mut Recording>, corpus: &mut Corpus) 
 
 fn key(name: &str) -> String {
     let name = text::canonical(name).replace('\\', "/");
-    let is_audio = |extension: &str| files::AUDIO.iter().any(|known| known.eq_ignore_ascii_case(extension));
+    let is_audio = |extension: &str| listing::AUDIO.iter().any(|known| known.eq_ignore_ascii_case(extension));
     let stem = name
         .rsplit_once('.')
         .filter(|(_, extension)| is_audio(extension))

@@ -147,7 +147,14 @@ impl OutputFolder {
         let mut state = self.state();
         state.journal = None;
         record.entries.append(&mut state.written.entries);
-        write_file(self.path.join(RECORD_NAME), record.to_text().as_bytes())
+        let (path, text) = (self.path.join(RECORD_NAME), record.to_text());
+        if !self.earlier.entries.is_empty() {
+            return write_file(path, text.as_bytes());
+        }
+        // These are the journal's own lines, only sorted, and replacing it would make a short job wait for the disk.
+        let sort =
+            |mut file: File| file.write_all(text.as_bytes()).and_then(|()| file.set_len(text.len() as u64));
+        File::options().write(true).open(&path).and_then(sort).map_err(|cause| Error::writing(&path, &cause))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {

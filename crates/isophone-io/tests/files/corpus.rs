@@ -78,6 +78,26 @@ fn ids_mirror_the_folders_and_clutter_is_passed_over() {
 }
 
 #[test]
+#[cfg(unix)]
+fn links_out_of_the_corpus_are_followed_once_and_a_broken_one_is_named() {
+    let (folder, outside) = (folder_of(&["s/a.wav"]), folder_of(&["t/deep/b.wav", "c.wav"]));
+    let link = |target: &str, link: std::path::PathBuf| {
+        std::os::unix::fs::symlink(outside.path().join(target), link).unwrap()
+    };
+    for (target, name) in [("t", "t"), ("t", "u"), ("t/deep", "v"), ("c.wav", "s/c.wav"), ("gone", "s/d.wav")]
+    {
+        link(target, folder.path().join(name));
+    }
+    link("t/deep", outside.path().join("t/deep/loop"));
+    let corpus = find(&folder, Discovery::default());
+    let mut ids: Vec<_> =
+        corpus.speakers.iter().flat_map(|speaker| &speaker.recordings).map(|one| &one.id).collect();
+    ids.sort();
+    assert_eq!(ids, ["s/a", "s/c", "t/deep/b"]);
+    assert_eq!(corpus.problems.iter().map(|problem| &problem.file).collect::<Vec<_>>(), ["s/d.wav"]);
+}
+
+#[test]
 fn writing_beside_recordings_does_not_hide_them() {
     let folder = folder_of(&["s/a.wav"]);
     OutputFolder::open(folder.path().join("s"), &[])

@@ -5,6 +5,7 @@ use std::collections::BTreeSet;
 use isophone_io::corpus::PhoneLabels;
 use isophone_io::labels::{is_pause, is_silence};
 use isophone_io::listed_up_to;
+use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::recode::{self, Rule};
@@ -15,6 +16,8 @@ use crate::{Error, Result, Run};
 const MOST_PHONES: usize = 1000;
 /// Enough for a message to show a whole phone set.
 pub(super) const PHONES_LISTED: usize = 80;
+/// Only the labels of a long recording are worth sharing among threads.
+const TOKENS_PER_TASK: usize = 2000;
 const SCHWA: &str = "AH0";
 
 /// A token as it was labelled. Unknown text is empty, and so is a neighbour that is a pause.
@@ -41,8 +44,11 @@ impl<'a> Context<'a> {
             let index = labels.words.partition_point(|word| word.start <= time).checked_sub(1)?;
             (time < labels.words[index].end && !is_pause(&labels.words[index].label)).then_some(index)
         };
-        let words: Vec<Option<usize>> =
-            phones.iter().map(|phone| word_at((phone.start + phone.end) / 2.0)).collect();
+        let words: Vec<Option<usize>> = phones
+            .par_iter()
+            .with_min_len(TOKENS_PER_TASK)
+            .map(|phone| word_at((phone.start + phone.end) / 2.0))
+            .collect();
         let joined = |first: usize| {
             phones.get(first + 1).is_some_and(|second| second.start - phones[first].end < LONGEST_JOIN)
         };
@@ -63,7 +69,7 @@ impl<'a> Context<'a> {
                 end: phones[index].end,
             }
         };
-        (0..phones.len()).map(context).collect()
+        (0..phones.len()).into_par_iter().with_min_len(TOKENS_PER_TASK).map(context).collect()
     }
 }
 
