@@ -134,3 +134,13 @@ fn a_table_that_cannot_be_used_names_the_cause() {
     sandbox.write("formants.csv", sandbox.read("formants.csv") + "007,IH1,bit,T,high,1800\n");
     sandbox.refuses("analyze formants.csv", "482");
 }
+
+#[test]
+fn a_measure_named_like_a_label_column_keeps_its_values() {
+    let sandbox = Sandbox::new();
+    let row = |at: usize| format!("s,{},{},{}\n", ["i", "a"][at % 2], 300 + at * at % 47, 900 + at);
+    sandbox.write("t.csv", "speaker,vowel,F1,next\n".to_owned() + &(0..40).map(row).collect::<String>());
+    sandbox.succeeds("analyze t.csv --phone-column vowel --columns F1,next -o out");
+    assert_eq!(sandbox.numbers("out/tokens.csv", "measure_next")[..2], [900.0, 901.0]);
+    assert_eq!(sandbox.numbers("out/tokens.csv", "F1")[..2], [300.0, 301.0]);
+}

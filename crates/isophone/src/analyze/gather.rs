@@ -120,8 +120,11 @@ impl Gathered {
         let means = widest.means();
         let tokens =
             columns.iter().zip(means.columns()).fold(Table::stack(self.rows), |table, (name, values)| {
+                // A user's measure may be named like one of the label columns.
+                let name =
+                    if table.column(name).is_some() { format!("measure_{name}") } else { name.clone() };
                 table.number(
-                    name,
+                    &name,
                     values.iter().zip(&self.has_row).filter(|(_, kept)| **kept).map(|(&value, _)| value),
                 )
             });
