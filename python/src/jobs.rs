@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use isophone::io::corpus::PhoneLabels;
 use isophone::io::labels::{self, Interval};
+use isophone::tube::manifold;
 use isophone::{
-    Error, Result, Run, RunSettings, Silent, Table, analyze, intrinsic, manifold, recognize, spectrogram,
-    speech, tube,
+    Error, Result, Run, RunSettings, Silent, Table, align, analyze, assess, evaluate, fit, recognize,
+    spectrogram, train, tube, utterance,
 };
 use pyo3::prelude::*;
 
@@ -92,8 +93,8 @@ pub fn serve_task(py: Python, request: &[u8], seed: u64, threads: usize) -> PyRe
     py.detach(|| isophone::serve_task(request, &Run::new(&settings, Arc::new(Silent))?)).map_err(raise)
 }
 
-fn align(settings: &speech::AlignSettings, Request { inputs, output, run }: Request) -> Result<Results> {
-    let mut alignments = speech::align(inputs, settings, output, run)?;
+fn align(settings: &align::AlignSettings, Request { inputs, output, run }: Request) -> Result<Results> {
+    let mut alignments = align::align(inputs, settings, output, run)?;
     // The job keeps no labels that it has written.
     for (recording, folder) in alignments.recordings.iter_mut().zip(output.into_iter().cycle()) {
         let tiers = labels::read(folder.join(format!("{}.TextGrid", recording.id)))?.tiers;
@@ -152,8 +153,8 @@ fn analysis_results(analysis: analyze::Analysis) -> Results {
     ]
 }
 
-fn assess(settings: &speech::AssessSettings, Request { inputs, output, run }: Request) -> Result<Results> {
-    let assessments = speech::assess(inputs, settings, output, run)?;
+fn assess(settings: &assess::AssessSettings, Request { inputs, output, run }: Request) -> Result<Results> {
+    let assessments = assess::assess(inputs, settings, output, run)?;
     Ok(vec![
         ("phone_scores", Value::Table(assessments.phone_scores)),
         ("word_scores", Value::Table(assessments.word_scores)),
@@ -164,20 +165,20 @@ fn assess(settings: &speech::AssessSettings, Request { inputs, output, run }: Re
 }
 
 fn evaluate(
-    settings: &intrinsic::EvaluateSettings,
+    settings: &evaluate::EvaluateSettings,
     Request { inputs, output, run }: Request,
 ) -> Result<Results> {
-    let evaluation = intrinsic::evaluate(inputs, settings, output, run)?;
+    let evaluation = evaluate::evaluate(inputs, settings, output, run)?;
     Ok(vec![
         ("discrimination", Value::Table(evaluation.table())),
         ("figure", Value::Figure(evaluation.figure())),
     ])
 }
 
-fn fit(settings: &intrinsic::FitSettings, Request { inputs, output, run }: Request) -> Result<Results> {
-    let fitted = intrinsic::fit(inputs, settings, output, run)?;
+fn fit(settings: &fit::FitSettings, Request { inputs, output, run }: Request) -> Result<Results> {
+    let fitted = fit::fit(inputs, settings, output, run)?;
     Ok(vec![
-        ("contents", Value::Bytes(intrinsic::basis_bytes(&fitted.basis)?)),
+        ("contents", Value::Bytes(isophone::basis_bytes(&fitted.basis)?)),
         ("path", Value::plain(fitted.path)),
         ("dimensions", Value::plain(fitted.basis.dimensions())),
         ("speakers", Value::plain(fitted.speakers)),
@@ -215,8 +216,8 @@ fn spectrogram(
     Ok(vec![("_frames", Value::Dictionary(frames)), ("figures", Value::Dictionary(figures))])
 }
 
-fn train(settings: &speech::TrainSettings, Request { inputs, output, run }: Request) -> Result<Results> {
-    let trained = speech::train(inputs, settings, output, run)?;
+fn train(settings: &train::TrainSettings, Request { inputs, output, run }: Request) -> Result<Results> {
+    let trained = train::train(inputs, settings, output, run)?;
     Ok(vec![
         ("contents", Value::Bytes(trained.bytes)),
         ("path", Value::plain(trained.path)),
@@ -251,11 +252,11 @@ fn tube_say(settings: &tube::SaySettings, Request { output, run, .. }: Request) 
 }
 
 fn utterance(
-    settings: &recognize::UtteranceSettings,
+    settings: &utterance::UtteranceSettings,
     Request { inputs, output, run }: Request,
 ) -> Result<Results> {
-    let utterances = recognize::utterance(inputs, settings, output, run)?;
-    let edges = Value::Table(recognize::edge_table(&utterances));
+    let utterances = utterance::utterance(inputs, settings, output, run)?;
+    let edges = Value::Table(utterance::edge_table(&utterances));
     let figures = utterances.into_iter().filter_map(|one| Some((one.id, Value::Figure(one.figure?))));
     Ok(vec![("edges", edges), ("figures", Value::dictionary(figures))])
 }

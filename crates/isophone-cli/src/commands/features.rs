@@ -1,7 +1,9 @@
 //! `fit`, `evaluate`, `recognize` and `utterance`.
 
-use isophone::intrinsic::{EvaluateSettings, Evaluation, FitSettings, Measure, Score, evaluate, fit};
-use isophone::recognize::{Confusion, RecognizeSettings, UtteranceSettings, recognize, utterance};
+use isophone::evaluate::{EvaluateSettings, Evaluation, Measure, Score, evaluate};
+use isophone::fit::{FitSettings, fit};
+use isophone::recognize::{Confusion, RecognizeSettings, recognize};
+use isophone::utterance::{UtteranceSettings, utterance};
 use isophone::{Result, Run, counted};
 
 use super::Job;

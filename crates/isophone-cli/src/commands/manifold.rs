@@ -1,6 +1,6 @@
 //! `tube manifold`.
 
-use isophone::manifold::{ManifoldSettings, Parameter, SPAN_VARIANCE, manifold, summary};
+use isophone::tube::manifold::{ManifoldSettings, Parameter, SPAN_VARIANCE, manifold, summary};
 use isophone::{Result, Run};
 
 use super::Output;

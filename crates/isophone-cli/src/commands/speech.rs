@@ -1,7 +1,9 @@
 //! `align`, `train`, `assess` and `serve`.
 
+use isophone::align::{AlignSettings, align};
+use isophone::assess::{AssessSettings, advice_in_words, assess};
 use isophone::report::assessment::{FLAGGED_BELOW, Learner, Sentence, Word};
-use isophone::speech::{AlignSettings, AssessSettings, TrainSettings, advice_in_words, align, assess, train};
+use isophone::train::{TrainSettings, train};
 use isophone::{Result, Run, counted};
 
 use super::Job;

@@ -7,8 +7,9 @@ use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use isophone::assess::sounds_to_practise;
 use isophone::report::assessment::{Sentence, practice_page};
-use isophone::speech::{Aligner, ModelSettings, sounds_to_practise};
+use isophone::{Aligner, ModelSettings};
 use isophone::{Error, Result, Run};
 
 use self::http::{Request, Response};

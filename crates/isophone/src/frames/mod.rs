@@ -1,0 +1,5 @@
+//! Sources of frames, and the reading of recordings through them.
+
+pub(crate) mod decode;
+pub(crate) mod projection;
+pub(crate) mod sample;

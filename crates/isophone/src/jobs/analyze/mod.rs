@@ -1,0 +1,199 @@
+//! The `analyze` job: each speaker's phone structure, and the distances between speakers.
+//!
+//! Recordings (`speaker`) or tables (`measurements`) give tokens, which `labelling` names and `gather`
+//! reduces to one summary a speaker. `tables` and `publish` work from the summaries alone.
+
+mod cutter;
+mod examples;
+mod gather;
+mod labelling;
+mod measurements;
+mod outside;
+mod publish;
+mod recode;
+mod settings;
+mod sheet;
+mod speaker;
+mod tables;
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use isophone_core::structure::square;
+use isophone_io::corpus::Speaker;
+use isophone_io::table::{Table, is_table};
+use isophone_report::analysis::{INPUT_GROUPING, Overview, SpeakerResult, groupings};
+pub(crate) use publish::publish;
+use serde::{Deserialize, Serialize};
+pub use settings::{AnalyzeSettings, Method, ReportSettings, TableSettings, TokenSettings};
+
+use self::gather::Summary;
+use self::labelling::{Context, Labelling, Survey};
+use self::speaker::{Plan, SpeakerTask};
+use crate::output::destination::Destination;
+use crate::runtime::corpus::Layout;
+use crate::runtime::tasks::{Handler, handler};
+use crate::{Error, Result, Run, counted};
+
+const MOST_SPEAKERS: usize = 5000;
+const MOST_DIMENSIONS: usize = 64;
+/// The columns of `tokens.csv` before its features.
+const LABEL_COLUMNS: [&str; 9] =
+    ["file", "speaker", "word", "phone", "previous", "next", "stress", "start", "end"];
+
+pub(crate) const TASKS: &[Handler] = &[handler::<SpeakerTask>()];
+
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Analysis {
+    pub contrasts: Table,
+    pub speaker_distances: Table,
+    pub speaker_summary: Table,
+    pub tokens: Table,
+    /// Gives the findings and draws the figures.
+    pub overview: Overview,
+    /// In the overview's order.
+    speakers: Vec<Speaker>,
+}
+
+/// Analyses folders of labelled recordings, or tables of measurements.
+pub fn analyze(
+    inputs: &[PathBuf],
+    settings: &AnalyzeSettings,
+    output: Option<&Path>,
+    run: &Run,
+) -> Result<Analysis> {
+    run.install(|| {
+        let destination = Destination::open("analyze", output, inputs, settings, run)?;
+        let analysis = measure(inputs, settings, run)?;
+        if let Some(destination) = destination {
+            publish(&analysis, settings, None, &destination, run)?;
+            destination.finish(run)?;
+        }
+        Ok(analysis)
+    })
+}
+
+pub(crate) fn measure(inputs: &[PathBuf], settings: &AnalyzeSettings, run: &Run) -> Result<Analysis> {
+    settings.check()?;
+    let mut speakers = match inputs.iter().filter(|input| is_table(input)).count() {
+        0 => summarise_recordings(inputs, settings, run)?,
+        tables if tables == inputs.len() => measurements::summarise(inputs, settings, run)?,
+        _ => {
+            return Err(Error::setting(
+                "tables and recordings hold different measures; analyse them in separate runs",
+            ));
+        }
+    };
+    if speakers.is_empty() {
+        return Err(run.nothing_done("no speaker has a token to analyse"));
+    }
+    let tokens =
+        Table::stack(speakers.iter_mut().map(|(_, summary)| std::mem::take(&mut summary.tokens)).collect());
+    run.note(format!(
+        "Measured {} of {}.",
+        counted(tokens.rows(), "token"),
+        counted(speakers.len(), "speaker")
+    ));
+    let (comparisons, contrasts) =
+        rayon::join(|| tables::comparisons(&speakers), || tables::contrasts(&speakers));
+    let unknown = comparisons.iter().filter(|pair| pair.distance.is_nan()).count();
+    if unknown > 0 {
+        run.note(format!(
+            "No distance for {} of speakers, who have no two measurable phones in common.",
+            counted(unknown, "pair")
+        ));
+    }
+    let speaker_distances = tables::speaker_distances(&speakers, &comparisons);
+    let speaker_summary = tables::speaker_summary(&speakers);
+    let origins = origins(&speakers, inputs);
+    let mut columns = tables::attributes(&speakers);
+    columns.push((INPUT_GROUPING, origins.iter().map(String::as_str).collect()));
+    let groupings = groupings(&columns, settings.report.group_by.as_deref()).map_err(Error::Setting)?;
+    let distances = square(speakers.len(), comparisons.into_iter().map(|pair| pair.distance));
+    let (speakers, results) =
+        speakers.into_iter().map(|(speaker, summary)| result_of(speaker, summary, run)).unzip();
+    let overview = Overview::new(results, distances, tokens.columns.len() - LABEL_COLUMNS.len(), groupings);
+    Ok(Analysis { contrasts, speaker_distances, speaker_summary, tokens, overview, speakers })
+}
+
+fn summarise_recordings(
+    inputs: &[PathBuf],
+    settings: &AnalyzeSettings,
+    run: &Run,
+) -> Result<Vec<(Speaker, Summary)>> {
+    let mut labelling = Labelling::new(&settings.tokens)?;
+    let speakers = settings.corpus.speakers(inputs, Layout::KnownSpeakers, run)?;
+    check_speaker_count(speakers.len())?;
+    let is_known = |id: &&String| {
+        speakers.iter().flat_map(|speaker| &speaker.recordings).any(|recording| recording.id == **id)
+    };
+    if let Some(id) = settings.report.show.iter().find(|id| !is_known(id)) {
+        let example = &speakers[0].recordings[0].id;
+        return Err(Error::Setting(format!(
+            "--show asks for '{id}', but no recording has that ID; they look like '{example}'"
+        )));
+    }
+    let surveys = run.map("Reading labels", &speakers, |speaker| {
+        let mut survey = Survey::default();
+        // Files that cannot be read are reported when their turn comes.
+        for recording in &speaker.recordings {
+            match recording.phones() {
+                Ok(Some(labels)) => {
+                    Context::all(&labels).iter().for_each(|token| labelling.survey(&mut survey, token))
+                }
+                Ok(None) => survey.needs_aligning |= matches!(recording.transcript(), Ok(Some(_))),
+                Err(_) => {}
+            }
+        }
+        Ok(survey)
+    })?;
+    labelling.settle(&surveys, run)?;
+
+    let plan = Arc::new(Plan { settings: settings.clone(), labelling, cepstra: OnceLock::new() });
+    let tasks: Vec<_> =
+        speakers.into_iter().map(|speaker| SpeakerTask { speaker, plan: plan.clone() }).collect();
+    let summaries = run.map_tasks("Analysing speakers", &tasks, |_, summary| Ok(summary))?;
+    Ok(tasks
+        .into_iter()
+        .zip(summaries)
+        .filter_map(|(task, summary)| Some((task.speaker, summary?)))
+        .collect())
+}
+
+/// The name of the input folder that each speaker came from, where the inputs are groups of speakers.
+fn origins(speakers: &[(Speaker, Summary)], inputs: &[PathBuf]) -> Vec<String> {
+    let folders: Vec<PathBuf> =
+        inputs.iter().flat_map(std::path::absolute).filter(|input| input.is_dir()).collect();
+    let origin = |(speaker, _): &(Speaker, Summary)| {
+        let audio = std::path::absolute(&speaker.recordings.first()?.audio.path).ok()?;
+        let folder =
+            folders.iter().find(|folder| 2 * folders.len() <= speakers.len() && audio.starts_with(folder))?;
+        Some(folder.file_name()?.to_string_lossy().into_owned())
+    };
+    speakers.iter().map(|speaker| origin(speaker).unwrap_or_default()).collect()
+}
+
+fn check_speaker_count(count: usize) -> Result<()> {
+    if count <= MOST_SPEAKERS {
+        return Ok(());
+    }
+    Err(Error::Data(format!(
+        "there are {count} speakers, and the limit is {MOST_SPEAKERS}; choose some with --speakers, or check how speakers are named"
+    )))
+}
+
+fn result_of(speaker: Speaker, summary: Summary, run: &Run) -> (Speaker, SpeakerResult) {
+    let Summary { structure, contrasts, split_half_distance, band, failure, .. } = summary;
+    if let Some(failure) = &failure {
+        run.note(format!("Speaker {} has no distances: {failure}.", speaker.name));
+    }
+    let result = SpeakerResult {
+        name: speaker.name.clone(),
+        structure,
+        contrasts,
+        split_half_distance,
+        band,
+        failure,
+    };
+    (speaker, result)
+}

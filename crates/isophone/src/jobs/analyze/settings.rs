@@ -1,0 +1,165 @@
+//! The options of `analyze`.
+
+use std::path::PathBuf;
+
+use isophone_core::features::Band;
+use isophone_core::structure::{self, Recipe};
+use serde::{Deserialize, Serialize};
+
+use crate::models::aligner::ModelSettings;
+use crate::runtime::corpus::CorpusSettings;
+use crate::runtime::settings::{default_from_flags, require_within};
+use crate::{Error, Result};
+
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Method {
+    /// Corrected for small samples, with intervals and tests
+    Default,
+    /// Minematsu's equations 2 and 4, with nothing added
+    Paper,
+}
+
+#[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AnalyzeSettings {
+    /// How distances are estimated
+    #[arg(long, value_enum, default_value_t = Method::Default)]
+    pub method: Method,
+    /// Most Gaussians for each phone; it gets one for every 10 tokens
+    #[arg(long, value_name = "N", default_value_t = 1)]
+    pub mixtures: usize,
+    /// Frames to analyse: 'mfcc', 'intrinsic', or a folder of ID.npy files
+    #[arg(long, value_name = "mfcc|intrinsic|DIR", default_value = "mfcc")]
+    pub features: String,
+    /// Frames a second in the files of --features DIR
+    #[arg(long, value_name = "HZ", default_value_t = 100.0)]
+    pub frame_rate: f64,
+    /// Dimensions to analyse [default: 12; all of --features DIR if it has at most 20]
+    #[arg(long, value_name = "N")]
+    pub dimensions: Option<usize>,
+    /// Intrinsic basis made by 'fit' [default: built in]
+    #[arg(long, value_name = "FILE")]
+    pub basis: Option<PathBuf>,
+    /// Analyse everyone in the 'wide' or 'telephone' band [default: the widest that each pair shares]
+    #[arg(long)]
+    pub band: Option<Band>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub model: ModelSettings,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub tokens: TokenSettings,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub table: TableSettings,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub report: ReportSettings,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub corpus: CorpusSettings,
+}
+default_from_flags!(AnalyzeSettings);
+
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Choosing tokens")]
+pub struct TokenSettings {
+    /// Report only these phones, comma-separated [default: all]
+    #[arg(long, value_name = "LABELS", value_delimiter = ',')]
+    pub phones: Vec<String>,
+    /// Leave out unstressed vowels
+    #[arg(long)]
+    pub stressed_only: bool,
+    /// Keep ARPAbet stress digits, so that AA1 and AA2 are two phones
+    #[arg(long)]
+    pub keep_stress: bool,
+    /// Table of rules that relabel or drop tokens; its columns are phone, previous, next, word, stress,
+    /// same_word and to [default: none]
+    #[arg(long, value_name = "FILE")]
+    pub recode: Option<PathBuf>,
+}
+
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "When INPUT is a table of measurements")]
+pub struct TableSettings {
+    /// Column that names the speaker [default: speaker]
+    #[arg(long, value_name = "NAME")]
+    pub speaker_column: Option<String>,
+    /// Column that names the phone [default: phone, vowel or label]
+    #[arg(long, value_name = "NAME")]
+    pub phone_column: Option<String>,
+    /// Columns of measurements, comma-separated [default: F1,F2; in tokens.csv, its features]
+    #[arg(long, value_name = "NAMES", value_delimiter = ',')]
+    pub columns: Vec<String>,
+    /// Column that is the same in all rows of one token [default: each row is a token]
+    #[arg(long, value_name = "NAME")]
+    pub token_column: Option<String>,
+    /// Column that names the word, so that the test does not count a repeated word twice [default: word]
+    #[arg(long, value_name = "NAME")]
+    pub word_column: Option<String>,
+}
+
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "The report")]
+pub struct ReportSettings {
+    /// Column of speakers.csv that colours the figures [default: the INPUT folder; else group, accent,
+    /// dialect or the first column]
+    #[arg(long, value_name = "COLUMN")]
+    pub group_by: Option<String>,
+    /// IDs of the recordings to draw, comma-separated [default: one each of four speakers]
+    #[arg(long, value_name = "IDS", value_delimiter = ',')]
+    pub show: Vec<String>,
+    /// Copy example clips beside the report, so that it still plays when shared
+    #[arg(long)]
+    pub with_audio: bool,
+    /// Save every speaker's figures as PNG as well as SVG [default: with up to four speakers]
+    #[arg(long)]
+    pub all_figures: bool,
+}
+
+/// Where the frames come from.
+#[derive(Clone, Debug, PartialEq)]
+pub(super) enum Source {
+    Cepstra,
+    Intrinsic,
+    Files(PathBuf),
+}
+
+impl AnalyzeSettings {
+    pub(super) fn check(&self) -> Result<()> {
+        require_within("mixtures", self.mixtures, 1..=16)?;
+        require_within("frame-rate", self.frame_rate, 0.1..=16_000.0)?;
+        let most = match self.source() {
+            Source::Files(folder) if !folder.is_dir() => {
+                return Err(Error::Setting(format!(
+                    "--features is '{}', which is not 'mfcc', 'intrinsic' or a folder",
+                    self.features
+                )));
+            }
+            Source::Cepstra => 19,
+            _ => super::MOST_DIMENSIONS,
+        };
+        self.dimensions
+            .map_or(Ok(()), |dimensions| require_within("dimensions", dimensions, 1..=most).map(drop))
+    }
+
+    pub(super) fn source(&self) -> Source {
+        match self.features.as_str() {
+            "mfcc" => Source::Cepstra,
+            "intrinsic" => Source::Intrinsic,
+            folder => Source::Files(folder.into()),
+        }
+    }
+
+    pub(super) fn recipe(&self) -> Recipe {
+        let method = match self.method {
+            Method::Default => structure::Method::Corrected,
+            Method::Paper => structure::Method::Paper,
+        };
+        Recipe { method, mixtures: self.mixtures }
+    }
+}

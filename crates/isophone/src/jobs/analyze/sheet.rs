@@ -1,0 +1,255 @@
+//! Finding the speakers, phones, tokens and values in one table of measurements.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::path::{Path, PathBuf};
+
+use isophone_io::labels::is_silence;
+use isophone_io::table::{self, Sheet};
+
+use super::labelling::Context;
+use super::settings::TableSettings;
+use super::{LABEL_COLUMNS, MOST_DIMENSIONS};
+use crate::language::stress::split_stress;
+use crate::{Result, Run, counted};
+
+const PHONE_COLUMNS: [&str; 3] = ["phone", "vowel", "label"];
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Maker {
+    Isophone,
+    NewFave,
+    Unknown,
+}
+
+/// One table, with its columns found.
+pub(super) struct Measurements {
+    pub path: PathBuf,
+    pub sheet: Sheet,
+    pub maker: Maker,
+    /// Each row's speaker.
+    speakers: Vec<String>,
+    phone: usize,
+    /// Rows that agree in all of these are one token. Empty if each row is one.
+    token_key: Vec<usize>,
+    /// File, word, previous, next, stress, and the two neighbours within the word.
+    context: [Option<usize>; 7],
+    times: [Vec<f64>; 2],
+    pub names: Vec<String>,
+    pub values: Vec<Vec<f64>>,
+}
+
+/// The rows of one token.
+pub(super) type TokenRows<'a> = (&'a Measurements, Vec<usize>);
+
+impl Measurements {
+    pub fn read(path: &Path, settings: &TableSettings, run: &Run) -> Result<Self> {
+        let phone_names = settings.phone_column.as_deref().map_or(PHONE_COLUMNS.to_vec(), |name| vec![name]);
+        let sheet = table::read_with_header(path, &phone_names)?;
+        let has_all = |names: &[&str]| names.iter().all(|name| sheet.find(name).is_some());
+        let maker = match () {
+            () if has_all(&["file_name", "id", "label"]) => Maker::NewFave,
+            () if has_all(&LABEL_COLUMNS) => Maker::Isophone,
+            () => Maker::Unknown,
+        };
+        let first_of = |names: &[&str]| names.iter().find_map(|name| sheet.find(name));
+        let chosen = |name: &Option<String>, flag: &str| {
+            name.as_ref().map(|name| sheet.require(name, &format!("correct --{flag}"))).transpose()
+        };
+        let phone = first_of(&phone_names).map_or_else(
+            || sheet.require(phone_names[0], "name the phone's column with --phone-column"),
+            Ok,
+        )?;
+        let word = chosen(&settings.word_column, "word-column")?.or(sheet.find("word"));
+        let file = first_of(&["file", "file_name"]);
+        let token = chosen(&settings.token_column, "token-column")?
+            .or(sheet.find("id").filter(|_| maker == Maker::NewFave));
+        let token_key = token.map_or(Vec::new(), |token| {
+            [Some(token), Some(phone), word, file].into_iter().flatten().collect()
+        });
+        let [previous, next] = [["previous", "abs_pre_seg", "pre_seg"], ["next", "abs_fol_seg", "fol_seg"]]
+            .map(|names| first_of(&names));
+        let context =
+            [file, word, previous, next, sheet.find("stress"), sheet.find("pre_seg"), sheet.find("fol_seg")];
+
+        let speakers = match chosen(&settings.speaker_column, "speaker-column")?.or(sheet.find("speaker")) {
+            None if maker == Maker::NewFave => new_fave_speakers(&sheet, file),
+            found => {
+                let column = found.map_or_else(
+                    || sheet.require("speaker", "name the speaker's column with --speaker-column"),
+                    Ok,
+                )?;
+                (0..sheet.rows()).map(|row| sheet.text(row, column).to_owned()).collect()
+            }
+        };
+        let columns = measurement_columns(&sheet, settings, maker, run)?;
+        let values = columns.iter().map(|&column| sheet.numbers(column)).collect::<Result<_, _>>()?;
+        let names = columns.iter().map(|&column| sheet.headers()[column].clone()).collect();
+        // Times are only passed on, so another tool's format for them is no fault.
+        let times = ["start", "end"]
+            .map(|name| sheet.find(name).and_then(|column| sheet.numbers(column).ok()).unwrap_or_default());
+        Ok(Self {
+            path: path.to_owned(),
+            sheet,
+            maker,
+            speakers,
+            phone,
+            token_key,
+            context,
+            times,
+            names,
+            values,
+        })
+    }
+
+    pub fn file(&self, row: usize) -> &str {
+        self.cell(row, self.context[0])
+    }
+
+    /// Each speaker's value in the columns that describe speakers, such as their group or age.
+    pub fn attributes(&self) -> HashMap<&str, Vec<(String, String)>> {
+        let mut attributes: HashMap<&str, Vec<_>> = HashMap::new();
+        let is_used = |column: usize| {
+            self.maker != Maker::Unknown
+                || column == self.phone
+                || self.context.contains(&Some(column))
+                || self.names.contains(&self.sheet.headers()[column])
+        };
+        for (column, header) in self
+            .sheet
+            .headers()
+            .iter()
+            .enumerate()
+            .filter(|&(column, header)| !is_used(column) && !header.is_empty())
+        {
+            let mut values = HashMap::new();
+            let cells = self
+                .speakers
+                .iter()
+                .enumerate()
+                .map(|(row, speaker)| (speaker.as_str(), self.sheet.text(row, column)));
+            let is_constant = cells
+                .filter(|(speaker, _)| !speaker.is_empty())
+                .all(|(speaker, cell)| *values.entry(speaker).or_insert(cell) == cell);
+            if is_constant && values.iter().any(|(speaker, value)| speaker != value) {
+                values.into_iter().for_each(|(speaker, value)| {
+                    attributes.entry(speaker).or_default().push((header.clone(), value.to_owned()))
+                });
+            }
+        }
+        attributes
+    }
+
+    fn cell(&self, row: usize, column: Option<usize>) -> &str {
+        column.map_or("", |column| self.sheet.text(row, column))
+    }
+
+    /// Each speaker's tokens, in the order of their first rows.
+    pub fn tokens(&self, run: &Run) -> BTreeMap<&str, Vec<TokenRows<'_>>> {
+        let mut speakers: BTreeMap<&str, Vec<TokenRows>> = BTreeMap::new();
+        let (mut places, mut incomplete) = (HashMap::new(), 0);
+        for (row, speaker) in self.speakers.iter().enumerate() {
+            let label = self.sheet.text(row, self.phone);
+            if speaker.is_empty()
+                || label.is_empty()
+                || self.values.iter().any(|values| !values[row].is_finite())
+            {
+                incomplete += 1;
+                continue;
+            }
+            if is_silence(label) {
+                continue;
+            }
+            let tokens = speakers.entry(speaker).or_default();
+            let key: Vec<&str> = self.token_key.iter().map(|&column| self.sheet.text(row, column)).collect();
+            let is_named = key.first().is_some_and(|token| !token.is_empty());
+            let place =
+                if is_named { *places.entry((speaker, key)).or_insert(tokens.len()) } else { tokens.len() };
+            match tokens.get_mut(place) {
+                Some((_, rows)) => rows.push(row),
+                None => tokens.push((self, vec![row])),
+            }
+        }
+        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        if incomplete > 0 {
+            run.note(format!(
+                "{name}: left out {} with no speaker, phone or value.",
+                counted(incomplete, "row")
+            ));
+        }
+        if self.token_key.is_empty() && self.sheet.find("token").is_some() {
+            run.note(format!(
+                "{name}: each row counts as a token. If one token has several rows, add --token-column token."
+            ));
+        }
+        speakers
+    }
+
+    pub fn context(&self, rows: &[usize]) -> Context<'_> {
+        let [_, word, previous, next, stress, previous_in_word, next_in_word] =
+            self.context.map(|column| self.cell(rows[0], column));
+        let label = self.sheet.text(rows[0], self.phone);
+        let [previous, next] = [previous, next].map(|label| if is_silence(label) { "" } else { label });
+        let stated = ["0", "1", "2"].iter().position(|digit| *digit == stress.trim_end_matches(".0"));
+        let [start, end] = self.times.each_ref().map(|times| times.get(rows[0]).copied().unwrap_or(f64::NAN));
+        Context {
+            label,
+            word,
+            previous,
+            next,
+            previous_in_word: previous_in_word != "#",
+            next_in_word: next_in_word != "#",
+            stress: stated.map(|digit| digit as u8).or(split_stress(label).1),
+            start,
+            end,
+        }
+    }
+}
+
+fn measurement_columns(
+    sheet: &Sheet,
+    settings: &TableSettings,
+    maker: Maker,
+    run: &Run,
+) -> Result<Vec<usize>> {
+    let named = |name: &str| sheet.require(name.trim(), "name the columns of measurements with --columns");
+    let columns: Vec<usize> = match (settings.columns.is_empty(), maker) {
+        (false, _) => settings.columns.iter().map(|name| named(name)).collect::<Result<_, _>>()?,
+        (true, Maker::Isophone) => {
+            let is_feature =
+                |column: &usize| LABEL_COLUMNS.iter().all(|name| sheet.find(name) != Some(*column));
+            // R writes row numbers under an empty header.
+            (0..sheet.headers().len())
+                .filter(is_feature)
+                .filter(|&column| !sheet.headers()[column].is_empty())
+                .collect()
+        }
+        (true, _) => {
+            let columns = vec![named("F1")?, named("F2")?];
+            run.note("Measuring in F1 and F2; --columns chooses others.");
+            columns
+        }
+    };
+    if !(1..=MOST_DIMENSIONS).contains(&columns.len()) {
+        let cause = format!(
+            "has {} of measurements; choose from 1 to {MOST_DIMENSIONS} with --columns",
+            counted(columns.len(), "column")
+        );
+        return Err(sheet.error(cause).into());
+    }
+    Ok(columns)
+}
+
+/// new-fave knows a speaker by the recording and the tier group. The same group name in two recordings may be
+/// two people, so the group only tells apart the speakers of one recording.
+fn new_fave_speakers(sheet: &Sheet, file: Option<usize>) -> Vec<String> {
+    let group = sheet.find("group").or(sheet.find("speaker_num"));
+    let names = |row: usize| [file, group].map(|column| column.map_or("", |column| sheet.text(row, column)));
+    let mut groups: HashMap<&str, BTreeSet<&str>> = HashMap::new();
+    for [file, group] in (0..sheet.rows()).map(names) {
+        groups.entry(file).or_default().insert(group);
+    }
+    let speaker = |[file, group]: [&str; 2]| {
+        if groups[file].len() > 1 { format!("{file}/{group}") } else { file.to_owned() }
+    };
+    (0..sheet.rows()).map(names).map(speaker).collect()
+}

@@ -1,0 +1,305 @@
+//! The `assess` job: pronunciation scores, and what each learner should practise.
+
+mod practise;
+mod sentence;
+mod tables;
+
+pub use self::practise::{advice_in_words, sounds_to_practise};
+
+use std::path::{Path, PathBuf};
+
+use isophone_core::features::{FRAME_RATE, FrontEnd};
+use isophone_io::corpus::{Recording, Speaker};
+use isophone_io::labels::is_silence;
+use isophone_io::output::safe_name;
+use isophone_io::table::Table;
+use isophone_report::assessment::{Learner, Sentence, report};
+use rayon::prelude::*;
+use serde::{Deserialize, Serialize};
+
+use crate::frames::decode::read_frames;
+use crate::jobs::align::unknown_word_table;
+use crate::models::aligner::Vowels;
+use crate::models::aligner::{Aligner, ModelSettings, Passage, UnknownWord, transcript_of};
+use crate::models::sound_system::{Gathered, SoundSystem, Standing};
+use crate::output::destination::Destination;
+use crate::output::excerpt::frames_within;
+use crate::runtime::corpus::{CorpusSettings, Layout, counted};
+use crate::runtime::settings::default_from_flags;
+use crate::runtime::tasks::{Handler, Task, handler};
+use crate::{Result, Run};
+
+pub(crate) const TASKS: &[Handler] = &[handler::<AssessTask>(), handler::<ReferenceTask>()];
+
+/// A larger group gets its trees as SVG only, since drawing pixels would take longer than assessing.
+const MOST_LEARNERS_WITH_PNG: usize = 40;
+
+#[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
+pub struct AssessSettings {
+    /// Recordings of model speakers, with transcripts, to compare each learner's sound system with [default: the
+    /// model's own; for English, audiobook readers]
+    #[arg(long, value_name = "CORPUS")]
+    pub reference: Option<PathBuf>,
+    /// Copy the recordings beside the report, so that it can be shared with its sound
+    #[arg(long)]
+    pub with_audio: bool,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub model: ModelSettings,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub corpus: CorpusSettings,
+}
+default_from_flags!(AssessSettings);
+
+/// The results, and the same as the tables that are written.
+#[derive(Clone, Debug)]
+pub struct Assessments {
+    pub learners: Vec<Learner>,
+    pub phone_scores: Table,
+    pub word_scores: Table,
+    pub utterance_scores: Table,
+    pub speaker_scores: Table,
+    pub unknown_words: Table,
+}
+
+#[derive(Serialize, Deserialize)]
+pub(crate) struct AssessTask {
+    speaker: Speaker,
+    model: ModelSettings,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+pub(crate) struct Assessed {
+    /// The sentences of each of the speaker's recordings.
+    sentences: Vec<Vec<Sentence>>,
+    sound_system: SoundSystem,
+    unknown_words: Vec<UnknownWord>,
+}
+
+impl Task for AssessTask {
+    const NAME: &'static str = "assess";
+    type Summary = Assessed;
+
+    fn run(&self, run: &Run) -> Result<Assessed> {
+        let aligner = Aligner::load(&self.model)?;
+        let front_end = FrontEnd::new(&[aligner.input()]);
+        let assess = |recording: &Recording| {
+            let Some(transcript) = transcript_of(recording, run) else { return Ok(Default::default()) };
+            let Some((frames, decoded)) = read_frames(recording, &front_end, run)? else {
+                return Ok(Default::default());
+            };
+            let mel = frames.features[0].view();
+            let assess_passage = |passage: &Passage| {
+                let outcome = aligner.words(passage.text).and_then(|words| {
+                    let mut sentences = aligner.assess_passage(mel, passage, &words)?;
+                    sentences.iter_mut().for_each(|sentence| sentence.file = recording.id.clone());
+                    Ok((sentences, UnknownWord::among(&words).collect::<Vec<_>>()))
+                });
+                outcome.map_err(|reason| run.problem(&recording.id, passage.locate(&reason))).ok()
+            };
+            let (sentences, unknown): (Vec<_>, Vec<_>) =
+                Passage::all(&transcript, frames.len()).par_iter().filter_map(assess_passage).unzip();
+            let sentences: Vec<Sentence> = sentences.into_iter().flatten().collect();
+            let phones = sentences.iter().flat_map(|sentence| &sentence.words).flat_map(|word| &word.phones);
+            let phones =
+                phones.map(|phone| (phone.phone.as_str(), frames_within(phone.start, phone.end, FRAME_RATE)));
+            let gathered = Gathered::of(mel, decoded.evidence, phones);
+            Ok((sentences, unknown, gathered))
+        };
+        let (mut assessed, mut all) = (Assessed::default(), Gathered::default());
+        for (sentences, unknown, gathered) in
+            self.speaker.recordings.par_iter().map(assess).collect::<Result<Vec<_>>>()?
+        {
+            assessed.sentences.push(sentences);
+            assessed.unknown_words.extend(unknown.into_iter().flatten());
+            all.append(gathered);
+        }
+        Ok(Assessed { sound_system: all.sound_system(), ..assessed })
+    }
+}
+
+/// The sound system of one model speaker.
+#[derive(Serialize, Deserialize)]
+pub(crate) struct ReferenceTask(AssessTask);
+
+impl Task for ReferenceTask {
+    const NAME: &'static str = "assess reference";
+    type Summary = SoundSystem;
+
+    fn run(&self, run: &Run) -> Result<SoundSystem> {
+        let aligner = Aligner::load(&self.0.model)?;
+        let front_end = FrontEnd::new(&[aligner.input()]);
+        let gather = |recording: &Recording| {
+            let Some(transcript) = transcript_of(recording, run) else { return Ok(None) };
+            let Some((frames, decoded)) = read_frames(recording, &front_end, run)? else { return Ok(None) };
+            let aligned = aligner.align(frames.features[0].view(), &transcript, Vowels::AsHeard);
+            aligned
+                .failures
+                .iter()
+                .for_each(|reason| run.problem(&recording.id, format!("in the reference: {reason}")));
+            let phones = aligned.labels.phones.iter().filter(|phone| !is_silence(&phone.label));
+            let phones =
+                phones.map(|phone| (phone.label.as_str(), frames_within(phone.start, phone.end, FRAME_RATE)));
+            Ok(Some(Gathered::of(frames.features[0].view(), decoded.evidence, phones)))
+        };
+        let gathered: Vec<_> = self.0.speaker.recordings.par_iter().map(gather).collect::<Result<_>>()?;
+        Ok(gathered.into_iter().flatten().collect::<Gathered>().sound_system())
+    }
+}
+
+fn read_reference(corpus: &Path, settings: &AssessSettings, run: &Run) -> Result<SoundSystem> {
+    // A teacher's own folder of loose files is one voice, reading the class's prompts unless it has transcripts.
+    let inputs = [corpus.to_owned()];
+    let own = CorpusSettings { speaker_from: Some("folder".into()), ..CorpusSettings::default() };
+    let mut speakers = own.speakers(&inputs, Layout::AssumedSpeakers, run)?;
+    let has_labels = speakers
+        .iter()
+        .flat_map(|speaker| &speaker.recordings)
+        .any(|recording| matches!(recording.transcript(), Ok(Some(_))));
+    if !has_labels && settings.corpus.prompts.is_some() {
+        speakers = CorpusSettings { prompts: settings.corpus.prompts.clone(), ..own }.speakers(
+            &inputs,
+            Layout::AssumedSpeakers,
+            run,
+        )?;
+    }
+    let tasks: Vec<_> = speakers
+        .into_iter()
+        .map(|speaker| ReferenceTask(AssessTask { speaker, model: settings.model.clone() }))
+        .collect();
+    let reference =
+        SoundSystem::mean(&run.map_tasks("Aligning the reference", &tasks, |_, system| Ok(system))?);
+    if reference.0.is_empty() {
+        return Err(run.nothing_done(
+            "no speaker in --reference has enough aligned speech; about five sentences are needed",
+        ));
+    }
+    Ok(reference)
+}
+
+/// Scores every recording in `inputs` against its transcript.
+pub fn assess(
+    inputs: &[PathBuf],
+    settings: &AssessSettings,
+    output: Option<&Path>,
+    run: &Run,
+) -> Result<Assessments> {
+    run.install(|| {
+        let aligner = Aligner::load(&settings.model)?;
+        let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
+        let destination = Destination::open("assess", output, inputs, settings, run)?;
+        if let Some(destination) = destination.as_ref().filter(|_| !settings.with_audio) {
+            destination.note_missing_links(&speakers, run);
+        }
+        if aligner.model.acoustic.scorer.is_none() {
+            run.note(
+                "This model has no scorer, so scores are left empty. It gives what was heard and, with \
+                 --reference, the structure.",
+            );
+        }
+        let own_reference =
+            settings.reference.as_deref().map(|corpus| read_reference(corpus, settings, run)).transpose()?;
+        let reference = own_reference.as_ref().unwrap_or(&aligner.model.reference);
+
+        let tasks: Vec<_> = speakers
+            .into_iter()
+            .map(|speaker| AssessTask { speaker, model: settings.model.clone() })
+            .collect();
+        let done = run.map_tasks("Assessing", &tasks, |AssessTask { speaker, .. }, mut assessed| {
+            let standing = assessed.sound_system.beside(reference, [&speaker.name, "Reference"]);
+            if let Some(destination) = &destination {
+                for (recording, sentences) in speaker.recordings.iter().zip(&mut assessed.sentences) {
+                    link_audio(recording, sentences, settings.with_audio, destination, run)?;
+                }
+                let stem = format!("figures/trees-{}", safe_name(&speaker.name));
+                match standing.as_ref().map(|standing| &standing.trees) {
+                    Some(trees) if tasks.len() <= MOST_LEARNERS_WITH_PNG => {
+                        destination.write_figure(&stem, trees)?
+                    }
+                    Some(trees) => destination.write(&format!("{stem}.svg"), trees.svg().as_bytes())?,
+                    None => {}
+                }
+            }
+            let learner = learner(&speaker.name, assessed.sentences.concat(), standing);
+            Ok((learner, assessed.unknown_words))
+        })?;
+        let (learners, unknown_words): (Vec<Learner>, Vec<_>) = done.into_iter().unzip();
+        let sentences: usize = learners.iter().map(|learner| learner.sentences.len()).sum();
+        if sentences == 0 {
+            return Err(run.nothing_done("no recording could be assessed"));
+        }
+        let unscored = sentences - learners.iter().map(Learner::assessed_sentences).sum::<usize>();
+        if unscored > 0 {
+            run.note(format!(
+                "{} got no score; 'status' in utterance_scores.csv says why.",
+                counted(unscored, "sentence")
+            ));
+        }
+
+        let results = Assessments {
+            phone_scores: tables::phones(&learners),
+            word_scores: tables::words(&learners),
+            utterance_scores: tables::utterances(&learners),
+            speaker_scores: tables::speakers(&learners),
+            unknown_words: unknown_word_table(unknown_words.into_iter().flatten(), run),
+            learners,
+        };
+        if let Some(destination) = destination {
+            results.write(&destination, aligner.is_english(), !reference.0.is_empty())?;
+            destination.finish(run)?;
+        }
+        Ok(results)
+    })
+}
+
+fn learner(name: &str, sentences: Vec<Sentence>, standing: Option<Standing>) -> Learner {
+    let totals: Vec<f32> = sentences.iter().filter_map(|sentence| Some(sentence.scores?.total)).collect();
+    Learner {
+        name: name.to_owned(),
+        total: (!totals.is_empty()).then(|| totals.iter().sum::<f32>() / totals.len() as f32),
+        structure_score: standing.as_ref().map(|standing| standing.score),
+        practise: sounds_to_practise(&sentences),
+        trees: standing.as_ref().map(|standing| standing.trees.svg()),
+        contrasts: standing.map(|standing| standing.contrasts).unwrap_or_default(),
+        sentences,
+    }
+}
+
+impl Assessments {
+    fn write(&self, destination: &Destination, is_english: bool, has_reference: bool) -> Result<()> {
+        let tables = [
+            ("phone_scores.csv", &self.phone_scores),
+            ("word_scores.csv", &self.word_scores),
+            ("utterance_scores.csv", &self.utterance_scores),
+            ("speaker_scores.csv", &self.speaker_scores),
+            ("unknown_words.csv", &self.unknown_words),
+        ];
+        let (written, page) = rayon::join(
+            || destination.write_tables(&tables),
+            || report(&self.learners, is_english, has_reference),
+        );
+        written?;
+        Ok(destination.write("report.html", page.as_bytes())?)
+    }
+}
+
+/// Points each sentence at the user's own file or, `with_audio`, at a copy of that sentence alone.
+fn link_audio(
+    recording: &Recording,
+    sentences: &mut [Sentence],
+    with_audio: bool,
+    destination: &Destination,
+    run: &Run,
+) -> Result<()> {
+    let several = sentences.len() > 1 || recording.shared;
+    let voice = recording.tier_speaker.as_deref().map(safe_name).unwrap_or_default();
+    for (index, sentence) in sentences.iter_mut().enumerate() {
+        let part = if several { format!(" {voice}{}", index + 1) } else { String::new() };
+        let copy = with_audio.then(|| format!("audio/{}{part}", recording.id));
+        let sound = destination.sound(recording, sentence.start..sentence.end + 0.01, copy, run)?;
+        sentence.audio = sound.map(|sound| (sound.link, sound.start - sentence.start));
+    }
+    Ok(())
+}

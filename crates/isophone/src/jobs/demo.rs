@@ -1,0 +1,145 @@
+//! The `demo` job: a small corpus spoken by the tube model, and its analysis.
+//!
+//! Speakers differ in size, pitch and microphone, and half of them say one vowel where the rest have two.
+
+use std::path::Path;
+
+use isophone_core::features::RATE;
+use isophone_core::random::{Generator, generator, normal};
+use isophone_core::structure::{pairs, square};
+use isophone_core::tube::{Preset, Tract, Voice, synthesise};
+use isophone_io::audio::wav_bytes;
+use isophone_io::labels::{Annotation, Interval, Tier, textgrid_text};
+use isophone_io::table::{Column, Table};
+use isophone_report::analysis::{Introduction, voice_and_structure};
+use ndarray::{Array1, Array2};
+
+use crate::jobs::analyze::{Analysis, AnalyzeSettings, measure, publish};
+use crate::output::destination::Destination;
+use crate::{Error, Result, Run};
+
+const VOWELS: [&str; 5] = ["i", "ɛ", "ɑ", "o", "u"];
+/// In the merged accent, the first is said as the second.
+const MERGER: (&str, &str) = ("o", "ɑ");
+const ACCENTS: [&str; 2] = ["distinct", "merged"];
+/// Name, tract length in cm, and pitch in Hz.
+const SIZES: [(&str, f64, f64); 3] = [("child", 13.0, 240.0), ("woman", 15.0, 195.0), ("man", 17.5, 115.0)];
+const SPEAKERS_PER_SIZE: usize = 6;
+const TOKENS_PER_VOWEL: usize = 50;
+const VOWEL_SECONDS: f64 = 0.15;
+const PAUSE_SECONDS: f64 = 0.04;
+/// The spread of the log of each section's area from token to token.
+const ARTICULATION_SPREAD: f64 = 0.25;
+const COARTICULATION: f64 = 0.12;
+const ROOM_NOISE: f32 = 3e-4;
+
+struct Talker {
+    name: String,
+    size: usize,
+    accent: usize,
+}
+
+/// Writes the corpus to `corpus/` in `output`, and its analysis beside it.
+pub fn demo(output: &Path, run: &Run) -> Result<Analysis> {
+    run.install(|| {
+        let settings = AnalyzeSettings::default();
+        let destination =
+            Destination::open("demo", Some(output), &[], &settings, run)?.expect("a folder was given");
+        let talkers = write_corpus(&destination, run)?;
+        let analysis = measure(&[destination.path_of("corpus")], &settings, run)?;
+        publish(&analysis, &settings, Some(introduction(&analysis, &talkers)), &destination, run)?;
+        destination.finish(run)?;
+        Ok(analysis)
+    })
+}
+
+fn write_corpus(destination: &Destination, run: &Run) -> Result<Vec<Talker>> {
+    let talker = |index: usize| {
+        let (size, number) = (index / SPEAKERS_PER_SIZE, index % SPEAKERS_PER_SIZE);
+        Talker { name: format!("{}{}", SIZES[size].0, number + 1), size, accent: number % ACCENTS.len() }
+    };
+    let talkers: Vec<_> = (0..SIZES.len() * SPEAKERS_PER_SIZE).map(talker).collect();
+    let numbered: Vec<_> = (0..).zip(&talkers).collect();
+    run.map("Synthesising speakers", &numbered, |&(number, talker)| {
+        let (samples, labels) = talker.speak(&mut generator(run.seed, number))?;
+        let stem = format!("corpus/{}/vowels", talker.name);
+        destination.write(&format!("{stem}.wav"), &wav_bytes(&samples, RATE as u32))?;
+        Ok(destination.write(&format!("{stem}.TextGrid"), textgrid_text(&labels).as_bytes())?)
+    })?;
+    let speakers = Table::new()
+        .text("speaker", talkers.iter().map(|talker| &talker.name))
+        .text("accent", talkers.iter().map(|talker| ACCENTS[talker.accent]))
+        .text("size", talkers.iter().map(|talker| SIZES[talker.size].0));
+    destination.write_table("corpus/speakers.csv", &speakers)?;
+    Ok(talkers)
+}
+
+fn introduction(analysis: &Analysis, talkers: &[Talker]) -> Introduction {
+    let size_of =
+        |name: &str| talkers.iter().find(|talker| talker.name == name).map_or(0, |talker| talker.size);
+    let sizes: Vec<usize> = analysis.overview.speakers.iter().map(|speaker| size_of(&speaker.name)).collect();
+    let spectral = spectral_distances(&analysis.tokens, sizes.len());
+    let figure = voice_and_structure(&analysis.overview, spectral.view(), &sizes, &SIZES.map(|size| size.0));
+    let notice = format!(
+        "This speech is synthetic. A tube model of the vocal tract spoke {} vowels as children, women and men, \
+         each through a different microphone. Half of them say {} as {}, much as in the cot–caught merger.",
+        VOWELS.len(),
+        MERGER.0,
+        MERGER.1
+    );
+    let caption = "The same speakers, mapped twice. Their average spectra sort them by size. Structure, the \
+                   distances among each speaker's own vowels, sorts them by accent.";
+    Introduction { notice, figure, caption: caption.to_owned() }
+}
+
+impl Talker {
+    fn speak(&self, generator: &mut Generator) -> Result<(Vec<f32>, Annotation)> {
+        let (_, length, pitch) = SIZES[self.size];
+        let mut vary = |value: f64, spread: f64| value * (spread * normal(generator)).exp();
+        let (length, pitch, tilt) = (vary(length, 0.015), vary(pitch, 0.06), vary(1.0, 0.06).ln() as f32);
+        let (mut samples, mut phones) = (Vec::new(), Vec::new());
+        for vowel in VOWELS.repeat(TOKENS_PER_VOWEL) {
+            let said = if ACCENTS[self.accent] == "merged" && vowel == MERGER.0 { MERGER.1 } else { vowel };
+            let areas = articulate(said, generator);
+            let mut vary = |value: f64, spread: f64| value * (spread * normal(generator)).exp();
+            let tract = Tract::from_areas(vary(length, 0.035), areas).map_err(Error::data)?;
+            let voice = Voice { pitch: vary(pitch, 0.15), seconds: VOWEL_SECONDS };
+            samples.resize(samples.len() + (PAUSE_SECONDS * RATE as f64) as usize, 0.0);
+            let start = samples.len() as f64 / RATE as f64;
+            samples.extend(synthesise(&tract, voice, generator));
+            phones.push(Interval::new(start, samples.len() as f64 / RATE as f64, vowel));
+        }
+        // Each microphone tilts the spectrum in its own way.
+        let mut previous = 0.0;
+        for sample in &mut samples {
+            let heard = *sample + ROOM_NOISE * normal(generator) as f32;
+            (*sample, previous) = (heard + tilt * previous, heard);
+        }
+        let end = samples.len() as f64 / RATE as f64;
+        Ok((samples, Annotation { tiers: vec![Tier::new("phones", phones)], end }))
+    }
+}
+
+/// A vowel's areas, pulled a little toward or away from each other vowel, as its neighbours would in speech.
+fn articulate(vowel: &str, generator: &mut Generator) -> Vec<f64> {
+    let shape = |vowel| Array1::from_iter(Preset::named(vowel).expect("a preset").areas.map(f64::ln));
+    let mut log_areas = shape(vowel).mapv(|area| area + ARTICULATION_SPREAD * normal(generator));
+    for other in VOWELS {
+        log_areas.scaled_add(COARTICULATION * normal(generator), &(shape(other) - shape("ə")));
+    }
+    log_areas.exp().to_vec()
+}
+
+/// The distances between the speakers' mean cepstra.
+fn spectral_distances(tokens: &Table, speakers: usize) -> Array2<f64> {
+    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
+    let by_speaker = |(_, column): &(String, Column)| match column {
+        Column::Number(values) => Some(values.chunks(values.len() / speakers).map(mean).collect()),
+        _ => None,
+    };
+    let means: Vec<Vec<f64>> =
+        tokens.columns.iter().skip_while(|(name, _)| name != "c1").filter_map(by_speaker).collect();
+    let distance =
+        |(a, b): (usize, usize)| means.iter().map(|means| (means[a] - means[b]).powi(2)).sum::<f64>().sqrt();
+    square(speakers, pairs(speakers).map(distance))
+}

@@ -1,0 +1,150 @@
+//! The `fit` job: an intrinsic basis from unlabelled speech.
+
+use std::collections::BTreeMap;
+use std::path::{Path, PathBuf};
+
+use isophone_core::features::{Band, FRAME_RATE};
+use isophone_core::intrinsic::{Basis, FitOptions, IntrinsicError, Kernel, Method, Training};
+use isophone_core::random::generator;
+use isophone_io::labels::is_silence;
+use rand::seq::IndexedRandom;
+use serde::{Deserialize, Serialize};
+
+use crate::frames::sample::{Excerpt, Sample};
+use crate::models::basis::{FILE_NAME, basis_bytes};
+use crate::output::destination::ModelDestination;
+use crate::runtime::corpus::{CorpusSettings, Layout};
+use crate::runtime::settings::{default_from_flags, require_within};
+use crate::{Error, Result, Run};
+
+/// The paper's graph has this many frames of each phone.
+const FRAMES_PER_PHONE: usize = 10;
+
+#[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
+pub struct FitSettings {
+    /// 'pairs' joins matching stretches of speech from different speakers; 'paper' joins nearest frames,
+    /// as Jansen and Niyogi did
+    #[arg(long, default_value = "pairs")]
+    pub method: Method,
+    /// 'gaussian' or 'linear' [default: gaussian; paper: linear]
+    #[arg(long)]
+    pub kernel: Option<Kernel>,
+    /// Weight of smoothness on the graph against simplicity, the paper's ξ [default: 0.25; paper: 1]
+    #[arg(long, value_name = "XI")]
+    pub smoothness: Option<f64>,
+    /// Stretches compared with each query; for 'paper', edges from each frame [default: 24; paper: 6]
+    #[arg(long, value_name = "N")]
+    pub neighbours: Option<usize>,
+    /// Frames that the Gaussian kernel expands on [default: 500]
+    #[arg(long, value_name = "N")]
+    pub landmarks: Option<usize>,
+    /// Components to keep [default: 40; paper: 50]
+    #[arg(long, value_name = "N")]
+    pub dimensions: Option<usize>,
+    /// 'wide' or 'telephone' [default: the one that most speakers have]
+    #[arg(long)]
+    pub band: Option<Band>,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub corpus: CorpusSettings,
+}
+default_from_flags!(FitSettings);
+
+impl FitSettings {
+    fn options(&self) -> Result<FitOptions> {
+        let mut options = self.method.defaults();
+        let solver = &mut options.solver;
+        solver.kernel = self.kernel.unwrap_or(solver.kernel);
+        solver.smoothness =
+            require_within("smoothness", self.smoothness.unwrap_or(solver.smoothness), 1e-6..=1e6)?;
+        solver.landmarks = require_within("landmarks", self.landmarks.unwrap_or(solver.landmarks), 2..=2000)?;
+        solver.dimensions =
+            require_within("dimensions", self.dimensions.unwrap_or(solver.dimensions), 1..=200)?;
+        options.neighbours =
+            require_within("neighbours", self.neighbours.unwrap_or(options.neighbours), 1..=500)?;
+        Ok(options)
+    }
+}
+
+/// A new basis, and what it was fitted on.
+#[derive(Clone, Debug)]
+pub struct Fitted {
+    pub basis: Basis,
+    pub speakers: usize,
+    /// The length of the sample, which is all of a corpus of up to about an hour.
+    pub seconds: f64,
+    /// The file that was written.
+    pub path: Option<PathBuf>,
+}
+
+/// Learns a basis from the speech in `inputs`. `output` names a file, or a folder to put it in.
+pub fn fit(inputs: &[PathBuf], settings: &FitSettings, output: Option<&Path>, run: &Run) -> Result<Fitted> {
+    run.install(|| {
+        let options = settings.options()?;
+        let speakers = settings.corpus.speakers(inputs, Layout::KnownSpeakers, run)?;
+        let open = |output| ModelDestination::open("fit", output, FILE_NAME, inputs, settings, run);
+        let destination = output.map(open).transpose()?;
+        let sample = Sample::read(&speakers, settings.band, |band| vec![options.method.bands(band)], run)?;
+        let basis = fit_on(&sample, &sample.speakers.iter().collect::<Vec<_>>(), options, run)?;
+        if settings.dimensions.is_some_and(|wanted| wanted > basis.dimensions()) {
+            run.note(format!("This kernel and speech give only {} components.", basis.dimensions()));
+        }
+        let path =
+            destination.map(|destination| destination.write(&basis_bytes(&basis)?, run)).transpose()?;
+        let frames: usize = sample.speakers.iter().flatten().map(|excerpt| excerpt.levels.len()).sum();
+        Ok(Fitted { basis, speakers: sample.speakers.len(), seconds: frames as f64 / FRAME_RATE, path })
+    })
+}
+
+/// Fits on some of a sample's speakers.
+pub(crate) fn fit_on(
+    sample: &Sample,
+    speakers: &[&Vec<Excerpt>],
+    options: FitOptions,
+    run: &Run,
+) -> Result<Basis> {
+    let bands = options.method.bands(sample.band);
+    let training = Training {
+        band: sample.band,
+        speakers: speakers.iter().map(|speaker| sample.recordings(speaker, bands)).collect(),
+        chosen: if options.method == Method::Paper { phone_centres(speakers, run) } else { Vec::new() },
+    };
+    fit_training(&training, options, run)
+}
+
+pub(crate) fn fit_training(training: &Training, mut options: FitOptions, run: &Run) -> Result<Basis> {
+    options.solver.seed = run.seed;
+    run.stage("Fitting", Basis::FIT_STEPS);
+    Basis::fit(training, &options, &|| run.step().is_ok()).map_err(|cause| match cause {
+        IntrinsicError::Interrupted => Error::Interrupted,
+        IntrinsicError::TooLittleSpeech { .. } | IntrinsicError::NoVariation | IntrinsicError::NoPairs => {
+            Error::Data(format!("cannot fit a basis: {cause}. Add recordings, or use the built-in basis"))
+        }
+        _ => Error::Data(format!("cannot fit a basis: {cause}")),
+    })
+}
+
+/// The middle frames of a few tokens of each phone, if enough phones are labelled to span speech.
+fn phone_centres(speakers: &[&Vec<Excerpt>], run: &Run) -> Vec<(usize, usize, usize)> {
+    let mut tokens: BTreeMap<String, Vec<_>> = BTreeMap::new();
+    for (speaker, excerpts) in speakers.iter().enumerate() {
+        for (recording, excerpt) in excerpts.iter().enumerate() {
+            let labels =
+                run.attempt(&excerpt.recording.id, excerpt.recording.phones()).flatten().unwrap_or_default();
+            for phone in labels.phones.into_iter().filter(|phone| !is_silence(&phone.label)) {
+                if let Some(frames) = excerpt.locate(&phone) {
+                    tokens.entry(phone.label).or_default().push((
+                        speaker,
+                        recording,
+                        frames.start.midpoint(frames.end),
+                    ));
+                }
+            }
+        }
+    }
+    let mut random = generator(run.seed, 1);
+    let chosen: Vec<_> =
+        tokens.values().flat_map(|tokens| tokens.sample(&mut random, FRAMES_PER_PHONE)).copied().collect();
+    if chosen.len() < 10 * FRAMES_PER_PHONE { Vec::new() } else { chosen }
+}

@@ -1,0 +1,13 @@
+//! One module for each command.
+
+pub mod align;
+pub mod analyze;
+pub mod assess;
+pub mod demo;
+pub mod evaluate;
+pub mod fit;
+pub mod recognize;
+pub mod spectrogram;
+pub mod train;
+pub mod tube;
+pub mod utterance;

@@ -1,0 +1,121 @@
+//! The `utterance` job: Minematsu's figure 4 for any recording.
+
+use std::path::{Path, PathBuf};
+
+use isophone_core::features::{BandEvidence, FrontEnd, Output, RATE};
+use isophone_core::intrinsic::spoken_part;
+use isophone_core::recognition::{EVENTS, STRUCTURE_HOP, paper_frames, structure_bands};
+use isophone_core::structure::pairs;
+use isophone_core::structure::utterance::UtteranceStructure;
+use isophone_io::audio;
+use isophone_io::corpus::Recording;
+use isophone_io::table::Table;
+use isophone_report::figure::Figure;
+use isophone_report::recording::Excerpt;
+use ndarray::{Array2, s};
+use serde::{Deserialize, Serialize};
+
+use crate::output::destination::Destination;
+use crate::output::excerpt::part_of;
+use crate::runtime::corpus::{CorpusSettings, Layout};
+use crate::runtime::settings::{default_from_flags, require_within};
+use crate::{Result, Run};
+
+#[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
+pub struct UtteranceSettings {
+    /// Sounds to merge the frames into
+    #[arg(long, value_name = "N", default_value_t = EVENTS)]
+    pub events: usize,
+    /// Where to start, in seconds
+    #[arg(long, value_name = "SECONDS", default_value_t = 0.0)]
+    pub start: f64,
+    /// Most seconds to take
+    #[arg(long, default_value_t = 10.0)]
+    pub seconds: f64,
+    #[command(flatten)]
+    #[serde(flatten)]
+    pub corpus: CorpusSettings,
+}
+default_from_flags!(UtteranceSettings);
+
+/// The structure of one recording.
+#[derive(Clone, Debug)]
+pub struct Utterance {
+    pub id: String,
+    /// Each sound's start and end, in seconds.
+    pub events: Vec<(f64, f64)>,
+    /// The Bhattacharyya distance between every two sounds.
+    pub distances: Array2<f64>,
+    /// `None` when it went to an output folder.
+    pub figure: Option<Figure>,
+}
+
+/// Merges each recording's frames into a few sounds, and draws the structure that they form.
+pub fn utterance(
+    inputs: &[PathBuf],
+    settings: &UtteranceSettings,
+    output: Option<&Path>,
+    run: &Run,
+) -> Result<Vec<Utterance>> {
+    run.install(|| {
+        require_within("events", settings.events, 3..=60)?;
+        require_within("start", settings.start, 0.0..=86_400.0)?;
+        require_within("seconds", settings.seconds, 0.1..=60.0)?;
+        let speakers = settings.corpus.speakers(inputs, Layout::WholeRecordings, run)?;
+        let destination = Destination::open("utterance", output, inputs, settings, run)?;
+        let recordings: Vec<&Recording> = speakers.iter().flat_map(|speaker| &speaker.recordings).collect();
+        let found = run.map("Forming structures", &recordings, |recording| {
+            let Some(mut utterance) = structure_of(recording, settings, run) else { return Ok(None) };
+            if let Some(destination) = &destination
+                && let Some(figure) = utterance.figure.take()
+            {
+                destination.write_figure(&recording.id, &figure)?;
+            }
+            Ok(Some(utterance))
+        })?;
+        let found: Vec<Utterance> = found.into_iter().flatten().collect();
+        if found.is_empty() {
+            return Err(run.nothing_done("no recording has a structure"));
+        }
+        if let Some(destination) = destination {
+            destination.write_table("edges.csv", &edge_table(&found))?;
+            destination.finish(run)?;
+        }
+        Ok(found)
+    })
+}
+
+fn structure_of(recording: &Recording, settings: &UtteranceSettings, run: &Run) -> Option<Utterance> {
+    let part = part_of(&recording.audio, settings.start, settings.start + settings.seconds);
+    let (samples, _) = run.attempt(&recording.id, audio::read_all(&part))?;
+    let fourier = FrontEnd::new(&[Output::Fourier]).frames(&samples);
+    let bands = structure_bands(BandEvidence::of(&fourier).band());
+    let frames = FrontEnd::new(&[Output::Mel(bands)]).with_hop(STRUCTURE_HOP).frames(&samples);
+    let spoken = spoken_part(&frames.levels).unwrap_or_default();
+    let cepstra = paper_frames(frames.features[0].slice(s![spoken.clone(), ..]));
+    let structure = UtteranceStructure::new(cepstra.view(), settings.events);
+    let UtteranceStructure { events, distances } =
+        structure.map_err(|cause| run.problem(&recording.id, cause)).ok()?;
+
+    let time = |frame: usize| settings.start + ((spoken.start + frame) * STRUCTURE_HOP) as f64 / RATE as f64;
+    let events: Vec<_> = events.iter().map(|event| (time(event.start), time(event.end))).collect();
+    let excerpt = Excerpt { start: settings.start, samples: &samples, tiers: &[] };
+    let figure =
+        isophone_report::intrinsic::utterance(excerpt, fourier.features[0].view(), &events, distances.view());
+    Some(Utterance { id: recording.id.clone(), events, distances, figure: Some(figure) })
+}
+
+/// What `edges.csv` holds.
+pub fn edge_table(utterances: &[Utterance]) -> Table {
+    let rows = || utterances.iter().flat_map(|one| pairs(one.events.len()).map(move |(a, b)| (one, a, b)));
+    Table::new()
+        .text("file", rows().map(|(one, ..)| &one.id))
+        .integer("event_a", rows().map(|(_, a, _)| a + 1))
+        .integer("event_b", rows().map(|(.., b)| b + 1))
+        .number("start_a", rows().map(|(one, a, _)| one.events[a].0))
+        .number("end_a", rows().map(|(one, a, _)| one.events[a].1))
+        .number("start_b", rows().map(|(one, _, b)| one.events[b].0))
+        .number("end_b", rows().map(|(one, _, b)| one.events[b].1))
+        .number("bhattacharyya", rows().map(|(one, a, b)| one.distances[[a, b]]))
+}

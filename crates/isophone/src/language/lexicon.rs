@@ -1,0 +1,298 @@
+//! From a transcript's words to their phones: by braces, by dictionary, or by a guess from the spelling.
+
+use std::collections::BTreeSet;
+
+use isophone_core::acoustic::{Phone, Speller, Variants};
+use isophone_io::labels::is_silence;
+use isophone_io::pronouncing::Dictionary;
+use rayon::prelude::*;
+use unicode_normalization::UnicodeNormalization;
+use unicode_normalization::char::is_combining_mark;
+
+use crate::language::stress::{is_arpabet_vowel, split_stress};
+use crate::language::text::{Token, tokens};
+
+/// CMUdict, already sorted for searching.
+pub(crate) fn english_dictionary() -> Dictionary {
+    Dictionary::from_sorted_text(include_str!("../../models/english.dict"))
+}
+
+/// Where a model gets its pronunciations.
+#[derive(Clone, Debug)]
+pub(crate) enum Source {
+    English(Dictionary),
+    Dictionary(Dictionary),
+    /// Each letter is a phone.
+    Spelling,
+}
+
+/// A speller, and the labels that its phone numbers stand for.
+#[derive(Clone, Debug)]
+pub(crate) struct Guesser {
+    pub speller: Speller,
+    pub labels: Vec<String>,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Lexicon {
+    /// The model's phones, in rising order. ARPAbet's stresses share one.
+    pub phones: Vec<String>,
+    pub source: Source,
+    pub guesser: Option<Guesser>,
+    /// The user's own entries, which replace the source's for the same word.
+    pub additions: Option<Dictionary>,
+}
+
+/// A word of a transcript.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Word {
+    pub label: String,
+    /// At least one, the usual one first. One with no phones stands for any sound.
+    pub pronunciations: Vec<Vec<String>>,
+    /// Whether no dictionary had the word.
+    pub unknown: bool,
+}
+
+impl Word {
+    /// Keeps the pronunciations that have the usual one's vowels. Outside ARPAbet, that is the usual one alone.
+    pub fn keep_usual_vowels(&mut self) {
+        let vowels = |phones: &[String]| -> Vec<String> {
+            phones.iter().filter(|label| is_arpabet_vowel(split_stress(label).0)).cloned().collect()
+        };
+        let usual = vowels(&self.pronunciations[0]);
+        self.pronunciations.retain(|phones| vowels(phones) == usual);
+        if usual.is_empty() {
+            self.pronunciations.truncate(1);
+        }
+    }
+}
+
+/// The labels in a pronunciation. `spn` and the like are not phones.
+pub(crate) fn labels_of(pronunciation: &str) -> impl Iterator<Item = &str> {
+    pronunciation.split_whitespace().filter(|label| !is_silence(label))
+}
+
+/// The phones of a word in a model that was trained on spelling.
+pub(crate) fn letters_of(word: &str) -> Vec<String> {
+    word.chars()
+        .filter(|&letter| letter.is_alphabetic() || is_combining_mark(letter))
+        .map(String::from)
+        .collect()
+}
+
+fn without_accents(word: &str) -> String {
+    word.nfd().filter(|&letter| !is_combining_mark(letter)).nfc().collect()
+}
+
+impl Lexicon {
+    pub fn is_english(&self) -> bool {
+        matches!(self.source, Source::English(_))
+    }
+
+    pub fn dictionary(&self) -> Option<&Dictionary> {
+        match &self.source {
+            Source::English(dictionary) | Source::Dictionary(dictionary) => Some(dictionary),
+            Source::Spelling => None,
+        }
+    }
+
+    fn listed(&self, word: &str) -> Vec<&str> {
+        let dictionaries = self.additions.iter().chain(self.dictionary());
+        dictionaries
+            .map(|dictionary| dictionary.pronunciations(word))
+            .find(|found| !found.is_empty())
+            .unwrap_or_default()
+    }
+
+    /// The number of the model's phone for a label.
+    pub fn phone(&self, label: &str) -> Option<Phone> {
+        self.phones
+            .binary_search_by(|phone| phone.as_str().cmp(split_stress(label).0))
+            .ok()
+            .map(|index| index as Phone)
+    }
+
+    /// The label as the model spells it. Letter case is put right only where the model has no such phone.
+    fn respelt(&self, label: &str) -> Option<String> {
+        let forms = [str::to_owned, str::to_uppercase, str::to_lowercase];
+        forms.iter().map(|form| form(label)).find(|label| self.phone(label).is_some())
+    }
+
+    /// The labels of a pronunciation that a user wrote, or the reason why the model cannot use it.
+    pub fn checked(&self, word: &str, pronunciation: &str) -> Result<Vec<String>, String> {
+        let unknown = |label: &str| {
+            let phones = self.phones.iter().take(60).map(String::as_str).collect::<Vec<_>>().join(" ");
+            format!(
+                "{word:?} has the phone {label:?}, which the model lacks; use its phones with spaces between them ({phones}), or make a model with `isophone train`"
+            )
+        };
+        labels_of(pronunciation).map(|label| self.respelt(label).ok_or_else(|| unknown(label))).collect()
+    }
+
+    /// The words of a transcript, or the reason why it cannot be read.
+    pub fn words(&self, text: &str) -> Result<Vec<Word>, String> {
+        let word = |token| {
+            Ok(match token {
+                Token::Word(label) => self.word(label),
+                Token::Fixed(label, phones) => {
+                    Word { pronunciations: vec![self.checked(&label, &phones)?], label, unknown: false }
+                }
+                Token::Noise(label) => Word { label, pronunciations: vec![Vec::new()], unknown: false },
+            })
+        };
+        // Gathered first, so that the error is the first word's at any thread count.
+        let words: Vec<_> = self.tokens(text)?.into_par_iter().with_min_len(1000).map(word).collect();
+        words.into_iter().collect()
+    }
+
+    pub fn tokens(&self, text: &str) -> Result<Vec<Token>, String> {
+        tokens(text, self.is_english(), &|word| !self.listed(word).is_empty())
+    }
+
+    fn usable(&self, word: &str) -> Vec<Vec<String>> {
+        let usable = |pronunciation| labels_of(pronunciation).map(|label| self.respelt(label)).collect();
+        self.listed(word).into_iter().filter_map(usable).collect()
+    }
+
+    fn word(&self, label: String) -> Word {
+        let mut pronunciations = self.usable(&label);
+        if pronunciations.is_empty() && self.is_english() {
+            pronunciations = self.usable(&without_accents(&label));
+        }
+        let mut unknown = pronunciations.is_empty();
+        if unknown {
+            let guess = self.guess(&label);
+            unknown =
+                self.dictionary().is_some() || guess.len() != letters_of(&label).len() || guess.is_empty();
+            pronunciations.push(guess);
+        }
+        Word { label, pronunciations, unknown }
+    }
+
+    fn guess(&self, word: &str) -> Vec<String> {
+        let guess = match (&self.source, &self.guesser) {
+            (Source::Spelling, _) => letters_of(word),
+            (Source::English(_), Some(guesser)) => {
+                let word = without_accents(word);
+                self.english_by_rule(&word).unwrap_or_else(|| guesser.guess(&word))
+            }
+            (_, Some(guesser)) => guesser.guess(word),
+            (_, None) => Vec::new(),
+        };
+        guess.into_iter().filter(|label| self.phone(label).is_some()).collect()
+    }
+
+    /// Plurals and possessives of known words, and abbreviations with no vowel.
+    fn english_by_rule(&self, word: &str) -> Option<Vec<String>> {
+        let usual = |word: &str| self.usable(word).into_iter().next();
+        if word.len() <= 5 && !word.contains(['a', 'e', 'i', 'o', 'u', 'y', '\'']) {
+            return Some(
+                word.chars().map(|letter| usual(&format!("{letter}."))).collect::<Option<Vec<_>>>()?.concat(),
+            );
+        }
+        let stem = word
+            .strip_suffix("'s")
+            .or(word.strip_suffix('s').filter(|stem| stem.len() > 3 && !stem.ends_with('s')))?;
+        let mut phones = usual(stem)?;
+        let ending: &[&str] = match phones.last()?.as_str() {
+            "S" | "Z" | "SH" | "ZH" | "CH" | "JH" => &["IH0", "Z"],
+            "P" | "T" | "K" | "F" | "TH" => &["S"],
+            _ => &["Z"],
+        };
+        phones.extend(ending.iter().map(|&label| label.to_owned()));
+        Some(phones)
+    }
+
+    /// Refuses words that the model could only pretend to hear.
+    pub fn check_language(&self, words: &[Word]) -> Result<(), String> {
+        const COMMON_ENGLISH: [&str; 24] = [
+            "the", "and", "of", "to", "is", "it", "that", "you", "with", "for", "this", "have", "had", "are",
+            "not", "she", "they", "what", "say", "said", "my", "we", "from", "again",
+        ];
+        let count = |wanted: fn(&Word) -> bool| {
+            words.iter().filter(|word| wanted(word)).map(|word| &word.label).collect::<BTreeSet<_>>().len()
+        };
+        let (all, unknown) = (count(|_| true), count(|word| word.unknown));
+        let unpronounceable = count(|word| word.unknown && word.pronunciations[0].is_empty());
+        let looks_english = words.iter().any(|word| COMMON_ENGLISH.contains(&word.label.as_str()));
+        if 2 * unpronounceable > all
+            || (self.is_english() && unknown >= 3 && 5 * unknown >= 2 * all && !looks_english)
+        {
+            return Err(format!(
+                "the transcript seems to be in another language: the model does not know {unknown} of its {all} different \
+                 words; list them in a --dictionary, or make a model with `isophone train`"
+            ));
+        }
+        Ok(())
+    }
+
+    pub fn variants(&self, words: &[Word]) -> Vec<Variants> {
+        let numbered = |labels: &Vec<String>| labels.iter().filter_map(|label| self.phone(label)).collect();
+        words.iter().map(|word| word.pronunciations.iter().map(numbered).collect()).collect()
+    }
+}
+
+impl Guesser {
+    /// Longer runs of letters are not words.
+    const LONGEST_WORD: usize = 60;
+
+    pub fn train(dictionary: &Dictionary, epochs: f32, seed: u64) -> Option<Self> {
+        let labels: BTreeSet<&str> = dictionary.entries().flat_map(|(_, phones)| labels_of(phones)).collect();
+        let labels: Vec<String> = labels.into_iter().map(str::to_owned).collect();
+        let number = |label: &str| labels.partition_point(|known| known.as_str() < label) as u16;
+        let mut entries: Vec<(Vec<char>, Vec<u16>)> = (dictionary.entries())
+            .filter(|(word, _)| word.len() <= Self::LONGEST_WORD && !word.contains(['.', '-', ' ', '<', '[']))
+            .map(|(word, phones)| (word.chars().collect(), labels_of(phones).map(number).collect()))
+            .collect();
+        entries.dedup_by(|a, b| a.0 == b.0);
+        let speller = Speller::train(&entries, epochs, &mut isophone_core::random::generator(seed, 0))?;
+        Some(Self { speller, labels })
+    }
+
+    fn guess(&self, word: &str) -> Vec<String> {
+        let word: String = word.chars().take(Self::LONGEST_WORD).collect();
+        self.speller.guess(&word).into_iter().map(|phone| self.labels[usize::from(phone)].clone()).collect()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use crate::models::aligner::{Aligner, ModelSettings};
+
+    fn phones(text: &str, usual_vowels: bool) -> Vec<String> {
+        let aligner = Aligner::load(&ModelSettings::default()).unwrap();
+        let mut word = aligner.model.lexicon.words(text).unwrap().remove(0);
+        if usual_vowels {
+            word.keep_usual_vowels();
+        }
+        word.pronunciations.iter().map(|phones| phones.join(" ")).collect()
+    }
+
+    #[test]
+    fn unknown_english_words_get_sensible_phones() {
+        assert_eq!(phones("Café", false), phones("cafe", false));
+        assert_eq!(phones("blick's", false), ["B L IH1 K S"]);
+        assert_eq!(phones("xkcd", false), ["EH1 K S K EY1 S IY1 D IY1"]);
+        assert_eq!(phones("splonking", false), ["S P L AA1 NG K IH0 NG"]);
+        assert_eq!(phones("hayed", false), ["HH EY1 D"]);
+    }
+
+    #[test]
+    fn usual_vowels_leave_only_the_choice_of_consonants() {
+        assert_eq!(phones("caught", false), ["K AA1 T", "K AO1 T"]);
+        assert_eq!(phones("caught", true), ["K AA1 T"]);
+        assert_eq!(phones("which", true), ["W IH1 CH", "HH W IH1 CH"]);
+    }
+
+    #[test]
+    fn other_languages_and_foreign_phones_are_refused() {
+        let aligner = Aligner::load(&ModelSettings::default()).unwrap();
+        let lexicon = &aligner.model.lexicon;
+        let check = |text| lexicon.check_language(&lexicon.words(text)?);
+        assert!(check("Twas brillig, and the slithy toves did gyre and gimble").is_ok());
+        assert!(check("Gestern haben wir einen schönen Spaziergang gemacht").is_err());
+        assert!(check("Привет, мир").is_err());
+        assert!(check("cat{k ae1 t}").is_ok());
+        assert!(check("cat{k æ t}").unwrap_err().contains("\"æ\""));
+    }
+}

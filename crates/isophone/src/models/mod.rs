@@ -1,0 +1,6 @@
+//! Built-in and stored bases and acoustic models.
+
+pub(crate) mod aligner;
+pub(crate) mod basis;
+pub(crate) mod sound_system;
+pub(crate) mod speech;

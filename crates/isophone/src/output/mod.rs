@@ -1,0 +1,5 @@
+//! Where results go: the output folder, and the clips and excerpts that reports use.
+
+pub(crate) mod destination;
+pub(crate) mod excerpt;
+pub(crate) mod sounds;
