@@ -2,5 +2,6 @@
 
 pub(crate) mod lexicon;
 pub(crate) mod numerals;
+pub(crate) mod phones;
 pub(crate) mod stress;
 pub(crate) mod text;
