@@ -2,19 +2,17 @@
 
 from __future__ import annotations
 
-import contextlib
+import base64
 import difflib
 import functools
 import inspect
 import json
 import os
 import re
-import struct
 import sys
-import tempfile
 import textwrap
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeAlias, TypeVar
 
@@ -32,7 +30,8 @@ if TYPE_CHECKING:
 
 StrPath: TypeAlias = "str | os.PathLike[str]"
 Paths: TypeAlias = "StrPath | Iterable[StrPath]"
-Inputs: TypeAlias = "Paths | NDArray[Any] | pd.DataFrame"
+Recordings: TypeAlias = "Paths | NDArray[Any] | Mapping[str, NDArray[Any]]"
+Inputs: TypeAlias = "Recordings | pd.DataFrame"
 _Function = TypeVar("_Function", bound=Callable[..., Any])
 
 _RUNNING = {
@@ -96,9 +95,7 @@ def _plain(value: object) -> object:
     raise TypeError(f"{type(value).__name__} cannot be an option's value")
 
 
-def settings_json(
-    command: str, options: Mapping[str, object], scratch: Callable[[], Path], remote: bool = False
-) -> str:
+def settings_json(command: str, options: Mapping[str, object], remote: bool = False) -> str:
     """``None`` leaves an option at its default, and one value may stand for a list of one."""
     known, settings = options_of(command), {}
     for name, value in options.items():
@@ -110,8 +107,12 @@ def settings_json(
                 f"{command.replace(' ', '.')}() got an unexpected keyword argument {name!r}{hint}"
             )
         if isinstance(value, Model):
-            # Its file may have been replaced since, but remote workers can see no other.
-            value = value.path if value.path and remote else value.save(scratch() / name)
+            # Its file may have been replaced since, but a path spares every remote task a copy.
+            value = (
+                value.path
+                if value.path and remote
+                else {"contents": base64.b64encode(value.contents).decode()}
+            )
         if (
             remote
             and name in _READ_BY_WORKERS
@@ -132,20 +133,14 @@ def settings_json(
         raise SettingError(f"an option is NaN or infinite: {settings}") from None
 
 
-@contextlib.contextmanager
-def scratch_folder() -> Iterator[Callable[[], Path]]:
-    """A private folder, made only if it is asked for, for arrays and models that a job must read as files."""
-    with contextlib.ExitStack() as stack:
-        yield functools.cache(
-            lambda: Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="isophone-")))
-        )
-
-
 def is_samples(inputs: object) -> bool:
     if isinstance(inputs, list | tuple):
         return len(inputs) > 0 and not isinstance(inputs[0], str | os.PathLike)
     return (
-        hasattr(inputs, "__array__") and not _is_frame(inputs) and np.asarray(inputs).dtype.kind not in "OSUT"
+        not isinstance(inputs, Mapping)
+        and hasattr(inputs, "__array__")
+        and not _is_frame(inputs)
+        and np.asarray(inputs).dtype.kind not in "OSUT"
     )
 
 
@@ -153,22 +148,22 @@ def _is_frame(inputs: object) -> bool:
     return "pandas" in sys.modules and isinstance(inputs, sys.modules["pandas"].DataFrame)
 
 
-def _paths(inputs: Any, rate: float | None, scratch: Callable[[], Path]) -> list[StrPath]:
+def _audio(name: str, samples: Any, rate: float | None) -> tuple[str, NDArray[np.float32], int]:
+    samples, rate = _arrays.signal(samples, rate)
+    if not np.isfinite(samples).all():
+        raise DataError(f"{name} holds NaN or infinity, but every value must be finite")
+    return name, samples, rate
+
+
+def _inputs(inputs: Any, rate: float | None) -> list[_native.Input]:
+    if isinstance(inputs, Mapping):
+        return [_audio(name, samples, rate) for name, samples in inputs.items()]
     if is_samples(inputs):
-        samples, rate = _arrays.signal(inputs, rate)
-        if not np.isfinite(samples).all():
-            raise DataError("samples holds NaN or infinity, but every value must be finite")
-        float_format = struct.pack("<IHHIIHH", 16, 3, 1, rate, 4 * rate % 2**32, 4, 32)
-        with open(scratch() / "samples.wav", "wb") as file:
-            # A size of all ones means up to the end of the file.
-            file.write(b"RIFF\xff\xff\xff\xffWAVEfmt " + float_format + b"data\xff\xff\xff\xff")
-            samples.astype("<f4", copy=False).tofile(file)
-        return [file.name]
+        return [_audio("samples", inputs, rate)]
     if rate is not None:
         raise TypeError("rate is for an array of samples; a file states its own")
     if _is_frame(inputs):
-        inputs.to_csv(scratch() / "table.csv", index=any(inputs.index.names))
-        return [scratch() / "table.csv"]
+        return [{"csv": inputs.to_csv(index=any(inputs.index.names))}]
     return [
         os.path.expanduser(path) for path in ([inputs] if isinstance(inputs, str | os.PathLike) else inputs)
     ]
@@ -192,16 +187,13 @@ def call(
         submit = functools.partial(replies, client, options.get("seed") or 0, options.get("threads") or 1)
     reporter = Reporter(bool(options.pop("quiet", False)), functools.partial(_in_python_terms, command))
     folder = None if output is None else os.path.expanduser(output)
-    with scratch_folder() as scratch:
-        try:
-            settings = settings_json(command, options, scratch, remote=client is not None)
-            results = _native.run_job(
-                command, _paths(inputs, rate, scratch), settings, folder, reporter, submit
-            )
-        except IsophoneError as error:
-            raise type(error)(_in_python_terms(command, str(error))) from None
-        finally:
-            reporter.clear()
+    try:
+        settings = settings_json(command, options, remote=client is not None)
+        results = _native.run_job(command, _inputs(inputs, rate), settings, folder, reporter, submit)
+    except IsophoneError as error:
+        raise type(error)(_in_python_terms(command, str(error))) from None
+    finally:
+        reporter.clear()
     problems = results["_problems"]
     if problems:
         first = printable(_in_python_terms(command, ": ".join(problems[0])))

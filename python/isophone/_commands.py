@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
+import contextlib
 import functools
 import subprocess
 import sys
 from typing import TYPE_CHECKING, Any, overload
 
 from isophone import _arrays, _native
-from isophone._call import call, is_samples, scratch_folder, settings_json, takes_options
+from isophone._call import call, is_samples, settings_json, takes_options
 from isophone._errors import SettingError
 from isophone._results import (
     AcousticModel,
@@ -24,19 +25,20 @@ from isophone._results import (
 )
 
 if TYPE_CHECKING:
+    from collections.abc import Mapping
+
     import numpy as np
-    import pandas as pd
     from distributed import Client
     from numpy.typing import NDArray
     from typing_extensions import Unpack
 
     from isophone import _options
-    from isophone._call import Paths, StrPath
+    from isophone._call import Inputs, Paths, Recordings, StrPath
 
 
 @takes_options("analyze")
 def analyze(
-    inputs: Paths | pd.DataFrame | NDArray[Any],
+    inputs: Inputs,
     *,
     output: StrPath | None = None,
     client: Client | None = None,
@@ -47,7 +49,7 @@ def analyze(
 
     Parameters
     ----------
-    inputs : path, paths, DataFrame, or array of shape (samples,)
+    inputs : path, paths, DataFrame, array of shape (samples,), or mapping from ID to array
         Folders of recordings with labels or transcripts, or tables of measurements. An array needs
         ``rate`` in Hz and ``text``.
     output : path, optional
@@ -76,7 +78,8 @@ def spectrogram(
 ) -> NDArray[np.float32]: ...
 @overload
 def spectrogram(
-    inputs: Paths,
+    inputs: Paths | Mapping[str, NDArray[Any]],
+    rate: float | None = None,
     *,
     output: StrPath | None = None,
     client: Client | None = None,
@@ -95,7 +98,7 @@ def spectrogram(
 
     Parameters
     ----------
-    inputs : array of shape (samples,), path or paths
+    inputs : array of shape (samples,), path, paths, or mapping from ID to array
         Floats have full scale at ±1, and int16 at ±32768. Intrinsic features are normalised with all of
         a speaker's recordings, so a folder gives better ones than a lone clip.
     rate : float
@@ -132,20 +135,26 @@ _FOR_ARRAYS = ("kind", "dimensions", "band", "basis", "threads", "seed", "quiet"
 
 
 def _extractor(*options: tuple[str, object]) -> _native.Extractor:
-    with scratch_folder() as scratch:
-        return _native.Extractor(settings_json("spectrogram", dict(options), scratch))
+    return _native.Extractor(settings_json("spectrogram", dict(options)))
 
 
 _remembered_extractor = functools.lru_cache(maxsize=16)(_extractor)
 
 
 @takes_options("fit")
-def fit(inputs: Paths, *, output: StrPath | None = None, **options: Unpack[_options.Fit]) -> Basis:
+def fit(
+    inputs: Recordings,
+    *,
+    output: StrPath | None = None,
+    rate: float | None = None,
+    **options: Unpack[_options.Fit],
+) -> Basis:
     """Learn an intrinsic basis from unlabelled speech, best from several speakers.
 
     Parameters
     ----------
-    inputs : path or paths
+    inputs : path, paths, or mapping from ID to array
+        Arrays need ``rate`` in Hz.
     output : path, optional
         The basis file, or a folder for it.
 
@@ -155,28 +164,33 @@ def fit(inputs: Paths, *, output: StrPath | None = None, **options: Unpack[_opti
     >>> spectrogram("corpus/man1/vowels.wav", basis=basis)["vowels"].shape[1]
     8
     """
-    return Basis(**call("fit", options, inputs, output=output))
+    return Basis(**call("fit", options, inputs, rate=rate, output=output))
 
 
 @takes_options("evaluate")
 def evaluate(
-    inputs: Paths, *, output: StrPath | None = None, **options: Unpack[_options.Evaluate]
+    inputs: Recordings,
+    *,
+    output: StrPath | None = None,
+    rate: float | None = None,
+    **options: Unpack[_options.Evaluate],
 ) -> Evaluation:
     """How well a basis separates words and phones across speakers, beside mel bands, PCA and MFCCs.
 
     Parameters
     ----------
-    inputs : path or paths
+    inputs : path, paths, or mapping from ID to array
+        Arrays need ``rate`` in Hz.
         Recordings of single words with transcripts, or recordings with word or phone times.
     output : path, optional
         A folder for ``discrimination.csv`` and the figure.
     """
-    return Evaluation(**call("evaluate", options, inputs, output=output))
+    return Evaluation(**call("evaluate", options, inputs, rate=rate, output=output))
 
 
 @takes_options("align")
 def align(
-    inputs: Paths | NDArray[Any],
+    inputs: Recordings,
     *,
     output: StrPath | None = None,
     client: Client | None = None,
@@ -187,7 +201,7 @@ def align(
 
     Parameters
     ----------
-    inputs : path, paths, or array of shape (samples,)
+    inputs : path, paths, array of shape (samples,), or mapping from ID to array
         An array needs ``rate`` in Hz and ``text``.
     output : path, optional
         A folder for one TextGrid for each recording.
@@ -199,22 +213,27 @@ def align(
 
 @takes_options("train")
 def train(
-    inputs: Paths, *, output: StrPath | None = None, **options: Unpack[_options.Train]
+    inputs: Recordings,
+    *,
+    output: StrPath | None = None,
+    rate: float | None = None,
+    **options: Unpack[_options.Train],
 ) -> AcousticModel:
     """Train an acoustic model for any language, from recordings and transcripts.
 
     Parameters
     ----------
-    inputs : path or paths
+    inputs : path, paths, or mapping from ID to array
+        Arrays need ``rate`` in Hz.
     output : path, optional
         The model file, or a folder for it.
     """
-    return AcousticModel(**call("train", options, inputs, output=output))
+    return AcousticModel(**call("train", options, inputs, rate=rate, output=output))
 
 
 @takes_options("assess")
 def assess(
-    inputs: Paths | NDArray[Any],
+    inputs: Recordings,
     *,
     output: StrPath | None = None,
     client: Client | None = None,
@@ -225,7 +244,7 @@ def assess(
 
     Parameters
     ----------
-    inputs : path, paths, or array of shape (samples,)
+    inputs : path, paths, array of shape (samples,), or mapping from ID to array
         An array needs ``rate`` in Hz and ``text``.
     output : path, optional
         A folder for the tables and ``report.html``.
@@ -237,7 +256,7 @@ def assess(
 
 @takes_options("recognize")
 def recognize(
-    inputs: Paths | NDArray[Any],
+    inputs: Recordings,
     *,
     output: StrPath | None = None,
     rate: float | None = None,
@@ -247,7 +266,7 @@ def recognize(
 
     Parameters
     ----------
-    inputs : path, paths, or array of shape (samples,)
+    inputs : path, paths, array of shape (samples,), or mapping from ID to array
         One word in each recording. An array needs ``rate`` in Hz.
     output : path, optional
         A folder for ``matches.csv``.
@@ -257,7 +276,7 @@ def recognize(
 
 @takes_options("utterance")
 def utterance(
-    inputs: Paths | NDArray[Any],
+    inputs: Recordings,
     *,
     output: StrPath | None = None,
     rate: float | None = None,
@@ -267,7 +286,7 @@ def utterance(
 
     Parameters
     ----------
-    inputs : path, paths, or array of shape (samples,)
+    inputs : path, paths, array of shape (samples,), or mapping from ID to array
         An array needs ``rate`` in Hz.
     output : path, optional
         A folder for ``edges.csv`` and the figures.
@@ -294,26 +313,27 @@ def serve(
     model, dictionary, threads
         As for :func:`assess`.
     """
-    with scratch_folder() as scratch:
-        model = model.save(scratch() / "model") if isinstance(model, Model) else model
-        flags = {
-            "port": port,
-            "sentences": sentences,
-            "model": model,
-            "dictionary": dictionary,
-            "threads": threads,
-        }
-        command = [sys.executable, "-m", "isophone", "serve", "--quiet"]
-        command += [f"--{name}={value}" for name, value in flags.items() if value is not None]
-        # In a process of its own, the server and its port end with this call.
-        with subprocess.Popen(
-            command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, encoding="utf-8"
-        ) as server:
-            try:
-                assert server.stdout is not None
-                print(server.stdout.readline(), end="", flush=True)
-                raise SettingError(server.communicate()[1].strip().removeprefix("error: "))
-            except KeyboardInterrupt:
-                pass
-            finally:
-                server.terminate()
+    contents, model = (model.contents, "-") if isinstance(model, Model) else (b"", model)
+    flags = {
+        "port": port,
+        "sentences": sentences,
+        "model": model,
+        "dictionary": dictionary,
+        "threads": threads,
+    }
+    command = [sys.executable, "-m", "isophone", "serve", "--quiet"]
+    command += [f"--{name}={value}" for name, value in flags.items() if value is not None]
+    # In a process of its own, the server and its port end with this call.
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE
+    ) as server:
+        try:
+            assert server.stdin and server.stdout and server.stderr
+            with contextlib.suppress(BrokenPipeError), server.stdin:
+                server.stdin.write(contents)
+            print(server.stdout.readline().decode(), end="", flush=True)
+            raise SettingError(server.stderr.read().decode().strip().removeprefix("error: "))
+        except KeyboardInterrupt:
+            pass
+        finally:
+            server.terminate()

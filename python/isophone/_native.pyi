@@ -10,6 +10,7 @@ from isophone._results import Figure
 _Path: TypeAlias = str | PathLike[str]
 _Single: TypeAlias = NDArray[np.float32]
 _Double: TypeAlias = NDArray[np.float64]
+Input: TypeAlias = _Path | tuple[str, _Single, int] | dict[str, str]
 
 VERSION: str
 
@@ -30,7 +31,7 @@ def main(arguments: Sequence[str]) -> int: ...
 def describe(command: str) -> str: ...
 def run_job(
     command: str,
-    inputs: Sequence[_Path],
+    inputs: Sequence[Input],
     settings: str,
     output: _Path | None,
     reporter: Callable[[list[str], str, int, int], None],

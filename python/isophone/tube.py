@@ -8,7 +8,7 @@ import numpy as np
 
 from isophone import _native
 from isophone._arrays import floats
-from isophone._call import call, scratch_folder, settings_json, takes_options
+from isophone._call import call, settings_json, takes_options
 from isophone._results import Manifold
 
 if TYPE_CHECKING:
@@ -38,8 +38,7 @@ def formants(**options: Unpack[_options.TubeFormants]) -> pd.DataFrame:
 @takes_options("tube formants")
 def response(frequencies: ArrayLike, **options: Unpack[_options.TubeFormants]) -> NDArray[np.complex128]:
     """Flow at the lips over flow at the glottis, at each of ``frequencies`` in Hz. Its peaks are the formants."""
-    with scratch_folder() as scratch:
-        settings = settings_json("tube formants", options, scratch)
+    settings = settings_json("tube formants", options)
     return _native.tube_response(floats(frequencies, "frequencies", ("n",), np.float64), settings)
 
 

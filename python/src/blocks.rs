@@ -58,7 +58,7 @@ pub fn read_audio(
     span: Option<(f64, f64)>,
     channel: Option<usize>,
 ) -> PyResult<(Vector<f32>, Vec<String>)> {
-    let source = AudioSource { path, span, channel };
+    let source = AudioSource { span, channel, ..AudioSource::new(path) };
     let (samples, info) = patiently(py, None, move || audio::read_all(&source))?.map_err(raise)?;
     Ok((samples.into_pyarray(py), info.warnings))
 }

@@ -4,22 +4,23 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use isophone::io::corpus::PhoneLabels;
-use isophone::io::labels::{self, Interval};
+use isophone::io::labels::Interval;
 use isophone::tube::manifold;
 use isophone::{
-    Error, Result, Run, RunSettings, Silent, Table, align, analyze, assess, evaluate, fit, recognize,
+    Error, Input, Result, Run, RunSettings, Silent, Table, align, analyze, assess, evaluate, fit, recognize,
     spectrogram, train, tube, utterance,
 };
 use pyo3::prelude::*;
 
 use crate::call::call;
 use crate::errors::{bad_setting, raise};
+use crate::inputs::GivenInput;
 use crate::options::{self, Settings};
 use crate::overview::Overview;
 use crate::value::Value;
 
 struct Request<'a> {
-    inputs: &'a [PathBuf],
+    inputs: &'a [Input],
     output: Option<&'a Path>,
     run: &'a Run,
 }
@@ -71,13 +72,14 @@ pub fn describe(command: &str) -> PyResult<String> {
 #[pyfunction]
 pub fn run_job<'py>(
     command: &str,
-    inputs: Vec<PathBuf>,
+    inputs: Vec<GivenInput>,
     settings: &str,
     output: Option<PathBuf>,
     reporter: &Bound<'py, PyAny>,
     submit: Option<Py<PyAny>>,
 ) -> PyResult<Bound<'py, PyAny>> {
     let job = Job::named(command)?;
+    let inputs = inputs.into_iter().map(GivenInput::into_input).collect::<PyResult<Vec<_>>>()?;
     let execute =
         |run: &Run| (job.execute)(settings, Request { inputs: &inputs, output: output.as_deref(), run });
     let (mut results, run) = call(&options::parse(settings).map_err(raise)?, reporter, submit, execute)?;
@@ -94,24 +96,7 @@ pub fn serve_task(py: Python, request: &[u8], seed: u64, threads: usize) -> PyRe
 }
 
 fn align(settings: &align::AlignSettings, Request { inputs, output, run }: Request) -> Result<Results> {
-    let mut alignments = align::align(inputs, settings, output, run)?;
-    // The job keeps no labels that it has written.
-    for (recording, folder) in alignments.recordings.iter_mut().zip(output.into_iter().cycle()) {
-        let tiers = labels::read(folder.join(format!("{}.TextGrid", recording.id)))?.tiers;
-        let spoken = |kind: &str| {
-            let own = format!("{} - {kind}", recording.speaker);
-            let tier = tiers
-                .iter()
-                .find(|tier| tier.name == own)
-                .or_else(|| tiers.iter().find(|tier| tier.name.ends_with(kind)));
-            tier.iter()
-                .flat_map(|tier| &tier.intervals)
-                .filter(|interval| !interval.label.is_empty())
-                .cloned()
-                .collect()
-        };
-        recording.labels = PhoneLabels { phones: spoken("phones"), words: spoken("words") };
-    }
+    let alignments = align::align(inputs, settings, output, run)?;
     let table = |column: &str, tier: fn(&PhoneLabels) -> &Vec<Interval>| {
         let rows = || {
             alignments.recordings.iter().flat_map(|recording| {

@@ -7,6 +7,7 @@
 mod blocks;
 mod call;
 mod errors;
+mod inputs;
 mod jobs;
 mod options;
 mod overview;

@@ -10,6 +10,7 @@ pub mod intrinsic;
 pub mod linalg;
 pub mod random;
 pub mod recognition;
+pub mod sampling;
 pub mod simd;
 pub mod statistics;
 pub mod structure;

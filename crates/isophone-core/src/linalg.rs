@@ -107,6 +107,13 @@ pub fn symmetric_eigen(matrix: ArrayView2<f64>) -> Option<(Array1<f64>, Array2<f
     Some((values, vectors))
 }
 
+/// Scales a frame to length one; a frame of zeros stays as it is.
+pub fn scale_to_unit_length(frame: &mut [f32]) {
+    let view = ndarray::aview1(frame);
+    let scale = view.dot(&view).max(f32::MIN_POSITIVE).sqrt().recip();
+    frame.iter_mut().for_each(|value| *value *= scale);
+}
+
 /// Flips each column so that its largest entry is positive.
 pub fn fix_signs(mut vectors: ArrayViewMut2<f64>) {
     for mut vector in vectors.columns_mut() {

@@ -4,8 +4,8 @@ use ndarray::Array2;
 use rand::SeedableRng;
 use rand_distr::{Distribution, StandardNormal};
 
-/// The generator behind every random choice.
-pub type Generator = rand::rngs::StdRng;
+/// The generator behind every random choice. Unlike `StdRng`, it gives the same numbers in every version.
+pub type Generator = rand::rngs::ChaCha12Rng;
 
 /// An independent generator for each `stream` of one `seed`, so that parallel tasks need not share one.
 pub fn generator(seed: u64, stream: u64) -> Generator {

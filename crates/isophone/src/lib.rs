@@ -10,15 +10,18 @@ mod models;
 mod output;
 mod runtime;
 
+pub use frames::choice::FeatureChoice;
 pub use isophone_core as core;
 pub use isophone_core::features::Band;
 pub use isophone_io as io;
 pub use isophone_io::Problem;
+pub use isophone_io::corpus::{Audio, Input};
 pub use isophone_io::table::Table;
 pub use isophone_report as report;
 pub use jobs::{align, analyze, assess, demo, evaluate, fit, recognize, spectrogram, train, tube, utterance};
 pub use models::aligner::{Aligner, ModelSettings, UnknownWord};
 pub use models::basis::{basis_bytes, load_basis};
+pub use models::source::ModelSource;
 pub use runtime::corpus::{CorpusSettings, counted};
 pub use runtime::error::{Error, Result};
 pub use runtime::run::{Observer, Run, RunSettings, Silent, thread_pool};

@@ -11,14 +11,14 @@ use std::path::{Path, PathBuf};
 use isophone::analyze::{Analysis, AnalyzeSettings, analyze};
 use isophone::demo::demo;
 use isophone::spectrogram::{SpectrogramSettings, spectrogram};
-use isophone::{Result, Run};
+use isophone::{Input, Result, Run};
 
 /// A job's command line.
 #[derive(clap::Args)]
 pub struct Job<Settings: clap::Args> {
     /// Folders of recordings, audio files or Kaldi data folders
     #[arg(value_name = "INPUT", required = true)]
-    inputs: Vec<PathBuf>,
+    inputs: Vec<Input>,
     #[command(flatten)]
     output: Output,
     #[command(flatten)]

@@ -2,7 +2,7 @@
 
 mod http;
 
-use std::io::Write;
+use std::io::{Read, Write};
 use std::net::{Ipv4Addr, TcpListener};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -37,9 +37,20 @@ struct Site {
     page: String,
 }
 
+/// `--model -` reads the model from standard input, which is how Python passes one that it holds in memory.
+fn with_piped_model(settings: &ModelSettings) -> Result<ModelSettings> {
+    let mut settings = settings.clone();
+    if settings.model == Some("-".into()) {
+        let mut contents = Vec::new();
+        std::io::stdin().read_to_end(&mut contents).map_err(Error::setting)?;
+        settings.model = Some(contents.into());
+    }
+    Ok(settings)
+}
+
 /// Serves until the process is stopped.
 pub fn serve(settings: &ServeSettings, run: &Run) -> Result<()> {
-    let aligner = Aligner::load(&settings.model)?;
+    let aligner = Aligner::load(&with_piped_model(&settings.model)?)?;
     let listed = match &settings.sentences {
         Some(path) => isophone::io::text::read(path)?,
         None if aligner.is_english() => ENGLISH_SENTENCES.to_owned(),

@@ -6,6 +6,7 @@ mod kernel;
 #[cfg(test)]
 mod tests;
 
+use crate::linalg::scale_to_unit_length;
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
@@ -61,13 +62,6 @@ impl Metric {
             Self::Euclidean => total.sqrt(),
         }
     }
-}
-
-/// Scales a frame to length one; a frame of zeros stays as it is.
-pub(crate) fn scale_to_unit_length(frame: &mut [f32]) {
-    let view = ndarray::aview1(frame);
-    let scale = view.dot(&view).max(f32::MIN_POSITIVE).sqrt().recip();
-    frame.iter_mut().for_each(|value| *value *= scale);
 }
 
 /// Sequences laid out once, to be compared with many queries.

@@ -1,13 +1,13 @@
 //! The kinds of frame, and sharing their computation among threads.
 
-use ndarray::{Array2, ArrayView2, s};
+use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use super::kernel::{Batch, Recipe, Window};
-use super::mel::{MelBands, cosine_transform};
+use super::mel::{MelBands, cosines};
 use super::stream::FrameStream;
-use super::{BINS, HOP, WINDOW};
+use super::{BINS, FrameRate, HOP, RATE, WINDOW};
 use crate::simd;
 
 const FRAMES_PER_TASK: usize = 512;
@@ -36,11 +36,10 @@ impl Output {
         let (filters, transform) = match *self {
             Self::Fourier => (None, None),
             Self::Mel(bands) => (Some(bands.filters()), None),
-            Self::Cepstra { bands, first, count } => {
-                let cosines = cosine_transform(first + count, bands.count);
-                let rows = cosines.slice(s![first.., ..]).iter().map(|&weight| weight as f32).collect();
-                (Some(bands.filters()), Some(rows))
-            }
+            Self::Cepstra { bands, first, count } => (
+                Some(bands.filters()),
+                Some(cosines(first..first + count, bands.count).into_iter().collect()),
+            ),
         };
         Recipe { filters, transform, width: self.width() }
     }
@@ -105,6 +104,10 @@ impl FrontEnd {
         Self { hop: hop.clamp(1, WINDOW), ..self }
     }
 
+    pub fn rate(&self) -> FrameRate {
+        FrameRate(RATE as f64 / self.hop as f64)
+    }
+
     /// The frames of a whole signal at 16 kHz, with full scale at ±1.
     pub fn frames(&self, samples: &[f32]) -> Frames {
         let mut stream = self.stream();
@@ -154,9 +157,10 @@ impl FrontEnd {
 mod tests {
     use std::f64::consts::TAU;
 
-    use ndarray::Array1;
+    use ndarray::{Array1, s};
 
     use super::*;
+    use crate::features::cosine_transform;
     use crate::random::{generator, normal};
 
     const BANDS: MelBands = MelBands::new(40, 60.0, 7800.0);

@@ -1,11 +1,13 @@
 //! Mel filters and the cosine transform that turns their logarithms into cepstra.
 
 use std::f64::consts::PI;
+use std::ops::Range;
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
 use super::{BINS, HERTZ_PER_BIN};
+use crate::linalg::matmul;
 
 pub fn hertz_to_mel(hertz: f64) -> f64 {
     1127.0 * (hertz / 700.0).ln_1p()
@@ -85,4 +87,14 @@ pub fn cosine_transform(cepstra: usize, bands: usize) -> Array2<f64> {
         let scale = if order == 0 { 1.0 } else { 2.0 } / bands as f64;
         scale.sqrt() * (PI * order as f64 * (band as f64 + 0.5) / bands as f64).cos()
     })
+}
+
+/// The rows of [`cosine_transform`] for these orders.
+pub(super) fn cosines(orders: Range<usize>, bands: usize) -> Array2<f32> {
+    cosine_transform(orders.end, bands).slice(s![orders.start.., ..]).mapv(|weight| weight as f32)
+}
+
+/// The cepstra of these orders, from log-mel frames.
+pub fn cepstra_of(mel: ArrayView2<f32>, orders: Range<usize>) -> Array2<f32> {
+    matmul(mel, cosines(orders, mel.ncols()).t())
 }

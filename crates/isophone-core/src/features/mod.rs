@@ -6,17 +6,20 @@
 
 mod band;
 mod fft;
+pub mod filterbanks;
 mod front_end;
 mod kernel;
 mod mel;
 mod normalise;
+mod rate;
 mod stream;
 pub mod warp;
 
 pub use band::{Band, BandEvidence};
 pub use front_end::{Frames, FrontEnd, Output};
-pub use mel::{MelBands, cosine_transform, hertz_to_mel, mel_to_hertz};
+pub use mel::{MelBands, cepstra_of, cosine_transform, hertz_to_mel, mel_to_hertz};
 pub use normalise::{Moments, is_silent, speech_mask, with_deltas};
+pub use rate::FrameRate;
 pub use stream::FrameStream;
 
 /// Samples a second.

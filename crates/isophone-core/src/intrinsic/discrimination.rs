@@ -3,7 +3,8 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::neighbours::across_groups;
-use crate::dtw::{self, DtwError, Metric, scale_to_unit_length};
+use crate::dtw::{self, DtwError, Metric};
+use crate::linalg::scale_to_unit_length;
 
 /// What a token is, and who said it.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -10,11 +10,12 @@ use super::layer::{Context, Layer, Voice};
 use super::pairs::Timeline;
 use super::speaker::{Recording, speech_frames};
 use super::{Basis, Functions, Graph, IntrinsicError, Kernel, SolverOptions, check_positive};
-use crate::features::{Band, FRAME_RATE, MelBands};
+use crate::features::{Band, FrameRate, MelBands, filterbanks};
 use crate::random::generator;
 
 /// Fewer frames leave the functions fitted to noise.
 const LEAST_SPEECH: usize = 500;
+const PAPER_BANDS: usize = 50;
 const PAPER_FRAMES: usize = 580;
 const FIRST_LAYER_WIDTH: usize = 32;
 
@@ -52,10 +53,9 @@ pub struct FitOptions {
 impl Method {
     /// The log-mel frames that this method is fitted on.
     pub fn bands(self, band: Band) -> MelBands {
-        match (self, band) {
-            (Self::Pairs, Band::Wide) => MelBands::new(40, 60.0, 7800.0),
-            (Self::Pairs, Band::Telephone) => MelBands::new(28, 125.0, 3700.0),
-            (Self::Paper, _) => MelBands { count: 50, ..Self::Pairs.bands(band) },
+        match self {
+            Self::Pairs => filterbanks::intrinsic(band),
+            Self::Paper => MelBands { count: PAPER_BANDS, ..filterbanks::intrinsic(band) },
         }
     }
 
@@ -95,7 +95,7 @@ impl Basis {
         let Training { band, speakers, .. } = training;
         let speech = speakers.iter().map(|recordings| speech_frames(recordings).len()).sum();
         if speech < LEAST_SPEECH {
-            let [found, needed] = [speech, LEAST_SPEECH].map(|frames| frames as f64 / FRAME_RATE);
+            let [found, needed] = [speech, LEAST_SPEECH].map(|frames| FrameRate::USUAL.seconds(frames));
             return Err(IntrinsicError::TooLittleSpeech { found, needed });
         }
         let step = || if proceed() { Ok(()) } else { Err(IntrinsicError::Interrupted) };

@@ -16,9 +16,10 @@ use serde::{Deserialize, Serialize};
 
 use super::neighbours::distance_between;
 use super::speaker::in_blocks;
-use super::{Graph, IntrinsicError, all_moderate, check_points, check_positive, check_sound, spread};
+use super::{Graph, IntrinsicError, all_moderate, check_points, check_positive, check_sound};
 use crate::linalg::{self, matmul, matmul_into};
 use crate::random::generator;
+use crate::sampling::spread;
 use crate::simd;
 
 /// Rows whose products are summed in `f32` before they join the `f64` total.

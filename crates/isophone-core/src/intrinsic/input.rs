@@ -12,10 +12,11 @@ use super::layer::Voice;
 use super::mixture::Mixture;
 use super::normaliser::Normaliser;
 use super::speaker::{Position, Recording, in_blocks, speech_sample};
-use super::{IntrinsicError, check_sound, spread};
+use super::{IntrinsicError, check_sound};
 use crate::features::warp::tract_matrix;
 use crate::features::{BINS, MelBands, RATE};
 use crate::linalg::{matmul, matmul_into};
+use crate::sampling::spread;
 
 /// Filter edges are scaled by exp(`WARP_STEP` k), for k within ±`STEPS`.
 const WARP_STEP: f64 = 0.04;

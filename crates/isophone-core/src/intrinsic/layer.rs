@@ -8,7 +8,7 @@ use super::adaptation::Adaptation;
 use super::normaliser::Normaliser;
 use super::speaker::{Position, in_blocks};
 use super::{Functions, IntrinsicError, all_moderate, check_sound};
-use crate::dtw::scale_to_unit_length;
+use crate::linalg::scale_to_unit_length;
 
 /// How a layer sees a frame.
 #[derive(Clone, Debug, Serialize, Deserialize)]

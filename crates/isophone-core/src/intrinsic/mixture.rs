@@ -4,8 +4,9 @@ use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{IntrinsicError, all_moderate, check_sound, spread};
+use super::{IntrinsicError, all_moderate, check_sound};
 use crate::linalg::matmul;
+use crate::sampling::spread;
 use crate::simd;
 
 /// Frames of unit variance are assumed.

@@ -89,9 +89,3 @@ fn check_sound(sound: bool, part: &'static str) -> Result<(), IntrinsicError> {
 fn all_moderate<'a>(values: impl IntoIterator<Item = &'a f32>) -> bool {
     values.into_iter().all(|value| value.abs() <= LARGEST_VALUE)
 }
-
-/// At most `count` of the numbers below `total`, evenly spread.
-pub fn spread(total: usize, count: usize) -> impl ExactSizeIterator<Item = usize> {
-    let count = count.min(total);
-    (0..count).map(move |index| (2 * index + 1) * total / (2 * count))
-}

@@ -9,13 +9,15 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
+use super::IntrinsicError;
 use super::neighbours::across_groups;
 use super::speaker::{Recording, SPEECH_RANGE, speech_frames};
-use super::{IntrinsicError, spread};
-use crate::dtw::{occurrences, scale_to_unit_length};
+use crate::dtw::occurrences;
 use crate::features::speech_mask;
+use crate::linalg::scale_to_unit_length;
 use crate::linalg::{gram, matmul, symmetric_eigen};
 use crate::random::Generator;
+use crate::sampling::spread;
 
 /// A window reaches this many frames to each side of its centre: about a syllable in running speech, and
 /// the whole word in a word list, where whole words recur.

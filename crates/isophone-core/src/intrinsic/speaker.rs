@@ -5,8 +5,8 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2, ArrayViewMut2, Axis};
 use rayon::prelude::*;
 
-use super::spread;
 use crate::features::speech_mask;
+use crate::sampling::spread;
 
 /// Speech frames lie within this many dB of their recording's peak.
 pub const SPEECH_RANGE: f32 = 30.0;

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use crate::dtw::scale_to_unit_length;
 use crate::features::warp::tract_matrix;
-use crate::features::{Band, HOP, MelBands, cosine_transform, with_deltas};
+use crate::features::{Band, HOP, cepstra_of, filterbanks, with_deltas};
 use crate::intrinsic::Recording;
 use crate::linalg::matmul;
+use crate::linalg::scale_to_unit_length;
 use crate::structure::utterance::{
     UtteranceError, UtteranceStructure, check_length, equal_shares, stream_edges,
 };
@@ -34,14 +34,9 @@ pub fn intrinsic_word(spectrograms: &[ArrayView2<f32>], spoken: Range<usize>) ->
     joined.expect("one recording gives each basis as many frames").as_standard_layout().into_owned()
 }
 
-/// The log-mel frames that structures are made from. Above the formants, voices differ more than words.
-pub fn structure_bands(band: Band) -> MelBands {
-    MelBands::new(2 * (CEPSTRA - 1), 125.0, if band == Band::Wide { 4500.0 } else { 3700.0 })
-}
-
 /// c1 to c12 of log-mel frames.
 pub fn paper_frames(mel: ArrayView2<f32>) -> Array2<f32> {
-    matmul(mel, cosine_transform(CEPSTRA, mel.ncols()).mapv(|weight| weight as f32).slice(s![1.., ..]).t())
+    cepstra_of(mel, 1..CEPSTRA)
 }
 
 /// The edges of the paper's structure, as one row.
@@ -67,7 +62,7 @@ pub fn structure_word(
     let cepstral = |&warp: &f64| {
         edges(matmul(
             mel,
-            tract_matrix(structure_bands(band), warp, CEPSTRA).mapv(|weight| weight as f32).t(),
+            tract_matrix(filterbanks::utterance(band), warp, CEPSTRA).mapv(|weight| weight as f32).t(),
         ))
     };
     let overlap =

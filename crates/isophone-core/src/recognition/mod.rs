@@ -12,9 +12,7 @@ use serde::{Deserialize, Serialize};
 use crate::dtw::{self, DtwError, Metric, Templates};
 use crate::linalg::{gram, matmul};
 use classifier::Classifier;
-pub use describe::{
-    EVENTS, STRUCTURE_HOP, intrinsic_word, paper_frames, paper_word, structure_bands, structure_word,
-};
+pub use describe::{EVENTS, STRUCTURE_HOP, intrinsic_word, paper_frames, paper_word, structure_word};
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -153,7 +151,7 @@ fn check_size(word: ArrayView2<f32>, expected: usize) -> Result<(), DtwError> {
 fn vector(word: ArrayView2<f32>, centre: Option<&Array2<f32>>) -> Array1<f32> {
     let Some(centre) = centre else { return word.iter().copied().collect() };
     let mut values: Vec<f32> = word.iter().zip(centre).map(|(value, mean)| value - mean).collect();
-    values.chunks_mut(centre.ncols()).for_each(dtw::scale_to_unit_length);
+    values.chunks_mut(centre.ncols()).for_each(crate::linalg::scale_to_unit_length);
     Array1::from(values) / (centre.nrows() as f32).sqrt()
 }
 

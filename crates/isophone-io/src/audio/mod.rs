@@ -6,6 +6,7 @@
 mod codec;
 mod demux;
 mod headers;
+mod memory;
 mod mix;
 mod mp4;
 mod packets;
@@ -23,6 +24,7 @@ use serde::{Deserialize, Serialize};
 use symphonia::core::io::MediaSource;
 
 use crate::{Error, ErrorKind, Result};
+pub use memory::Samples;
 pub use mix::LARGEST_SAMPLE;
 use mix::Mixer;
 use resample::Resampler;
@@ -37,7 +39,9 @@ const MOST_CHANNELS: usize = 64;
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
 pub struct AudioSource {
+    /// Empty for audio in memory.
     pub path: PathBuf,
+    pub in_memory: Option<Samples>,
     /// Start and end in seconds, for a part of the file.
     pub span: Option<(f64, f64)>,
     /// One channel, counted from 0, instead of the mix of all.
@@ -47,7 +51,25 @@ pub struct AudioSource {
 impl AudioSource {
     /// The whole file, with its channels mixed.
     pub fn new(path: impl Into<PathBuf>) -> Self {
-        Self { path: path.into(), span: None, channel: None }
+        Self { path: path.into(), ..Self::default() }
+    }
+
+    /// `start` to `end` seconds of this source, which may itself be part of a file.
+    pub fn part(&self, start: f64, end: f64) -> Self {
+        let (offset, limit) = self.span.unwrap_or((0.0, f64::INFINITY));
+        Self { span: Some((offset + start, (offset + end).min(limit))), ..self.clone() }
+    }
+
+    fn stream(&self) -> Result<Stream> {
+        let decoder = match &self.in_memory {
+            Some(samples) => Box::new(memory::MemoryDecoder::new(samples.clone())?),
+            None => open(&self.path)?,
+        };
+        Stream::new(decoder, self.span, self.channel)
+    }
+
+    fn blame(&self, error: Error) -> Error {
+        if self.in_memory.is_some() { error } else { error.in_file(&self.path) }
     }
 }
 
@@ -116,15 +138,14 @@ pub fn read_blocks(
     source: &AudioSource,
     consume: &mut dyn FnMut(&[f32]) -> ControlFlow<()>,
 ) -> Result<AudioInfo> {
-    let stream = Stream::new(open(&source.path)?, source.span, source.channel);
-    stream
+    source
+        .stream()
         .and_then(|stream| stream.run(&mut |block| consume(&block)))
-        .map_err(|error| error.in_file(&source.path))
+        .map_err(|error| source.blame(error))
 }
 
 pub fn read_all(source: &AudioSource) -> Result<(Vec<f32>, AudioInfo)> {
-    let stream = Stream::new(open(&source.path)?, source.span, source.channel);
-    stream.and_then(|stream| stream.collect(u64::MAX)).map_err(|error| error.in_file(&source.path))
+    source.stream().and_then(|stream| stream.collect(u64::MAX)).map_err(|error| source.blame(error))
 }
 
 /// Decodes a whole file held in memory, such as an upload. It may last up to an hour.

@@ -4,20 +4,20 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::listing::{LABELS, Listing, rank, slashed};
-use super::{Corpus, Discovery, Found, Recording, Source, kaldi, split_id, unusable};
+use super::{Corpus, Discovery, Found, Input, Recording, Source, kaldi, split_id, unusable};
 use crate::audio::AudioSource;
 use crate::error::listed;
 
 use crate::{Error, Problem, Result, text};
 
-pub(super) fn gather(inputs: &[PathBuf], discovery: &Discovery, corpus: &mut Corpus) -> Result<Vec<Source>> {
+pub(super) fn gather(inputs: &[Input], discovery: &Discovery, corpus: &mut Corpus) -> Result<Vec<Source>> {
     if inputs.is_empty() {
         return Err(unusable("no input was given; name a folder of recordings or an audio file"));
     }
     let mut sources: Vec<Source> = Vec::new();
     let mut neighbours = HashMap::new();
     let mut first_failure = None;
-    for input in inputs {
+    for input in inputs.iter().filter_map(Input::path) {
         let is_folder = input.metadata().map_err(|cause| Error::reading(input, &cause))?.is_dir();
         let parent = input.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let folder = if is_folder { input } else { parent };
@@ -53,11 +53,13 @@ pub(super) fn gather(inputs: &[PathBuf], discovery: &Discovery, corpus: &mut Cor
             }
         }
     }
-    if let Some(error) = first_failure.filter(|_| sources.is_empty()) {
+    let in_memory = in_memory(inputs)?;
+    if let Some(error) = first_failure.filter(|_| sources.is_empty() && in_memory.is_none()) {
         return Err(error);
     }
     name_sources(&mut sources);
     drop_repeats(&mut sources, corpus);
+    sources.extend(in_memory);
     let own_ids = keep_ids_apart(&mut sources, corpus);
     if let Some(folder) = &discovery.labels {
         add_labels(&mut sources, &own_ids, folder, corpus)?;
@@ -67,6 +69,28 @@ pub(super) fn gather(inputs: &[PathBuf], discovery: &Discovery, corpus: &mut Cor
         recording.audio.channel = discovery.channel.map(|channel| channel - 1).or(recording.audio.channel);
     }
     Ok(sources)
+}
+
+/// All the recordings in memory, as if they lay in one folder.
+fn in_memory(inputs: &[Input]) -> Result<Option<Source>> {
+    let (mut found, mut ids) = (Vec::new(), HashSet::new());
+    for input in inputs {
+        match input {
+            Input::Path(_) => {}
+            Input::Table(_) => return Err(unusable("a table was given, but this job needs recordings")),
+            Input::Audio(audio) if ids.insert(&audio.0.id) => {
+                found.push(Found { recording: (*audio.0).clone(), stated_speaker: None });
+            }
+            Input::Audio(audio) => {
+                return Err(unusable(format!(
+                    "two recordings in memory have the ID {}",
+                    listed([&audio.0.id])
+                )));
+            }
+        }
+    }
+    let (folder, name) = (PathBuf::new(), "memory".to_owned());
+    Ok((!found.is_empty()).then_some(Source { folder, name, single_files: true, prefixed: false, found }))
 }
 
 fn found(id: String, path: PathBuf, listing: &Listing) -> Found {

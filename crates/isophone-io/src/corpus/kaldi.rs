@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 
 use super::listing::Listing;
-use super::{Corpus, Found, Recording, unusable};
+use super::{Corpus, Found, PhoneLabels, Recording, unusable};
 use crate::audio::AudioSource;
 use crate::error::quoted;
 use crate::{Problem, Result, labels, text};
@@ -65,7 +65,7 @@ pub(super) fn read(folder: &Path, corpus: &mut Corpus) -> Result<Vec<Found>> {
         }
         recording.prefer_labels(labels_in(folder, id));
         recording.text = texts.get(id).cloned();
-        recording.listed_phones = aligned.remove(id);
+        recording.given_labels = aligned.remove(id).map(|phones| PhoneLabels { phones, words: Vec::new() });
         let stated_speaker =
             speakers.get(id).map(|name| text::canonical(name)).filter(|name| !name.is_empty());
         if stated_speaker.is_none() && !speakers.is_empty() {
@@ -104,6 +104,7 @@ fn segment(
     let file =
         file.ok_or_else(|| format!("its recording {} is not in wav.scp; add it", quoted(recording)))?;
     Ok(AudioSource {
+        in_memory: None,
         path: locate(folder, file)?,
         span: Some((start, end)),
         channel: channel.map(usize::from),

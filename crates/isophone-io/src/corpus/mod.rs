@@ -5,6 +5,7 @@
 mod attributes;
 mod channels;
 mod files;
+mod input;
 mod kaldi;
 mod listing;
 mod prompts;
@@ -18,6 +19,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::listed;
 use crate::{Error, ErrorKind, Problem, Result, text};
+pub use input::{Audio, Input};
 pub use recording::{PhoneLabels, Recording, Transcript};
 
 /// What to do with several recordings that lie directly in an input: they could be one person or many.
@@ -71,7 +73,7 @@ pub struct Speaker {
 
 /// The recordings of one input, before speakers are settled.
 struct Source {
-    /// The input's folder, absolute. Audio files given one by one are grouped by theirs.
+    /// The input's folder, absolute. Audio files given one by one are grouped by theirs. Empty for audio in memory.
     folder: PathBuf,
     /// The end of that path, long enough to tell the inputs apart.
     name: String,
@@ -89,13 +91,14 @@ struct Found {
 }
 
 /// Finds the recordings in folders, audio files and Kaldi data folders. It is an error to find none.
-pub fn discover(inputs: &[PathBuf], discovery: &Discovery) -> Result<Corpus> {
+pub fn discover(inputs: &[impl Into<Input> + Clone], discovery: &Discovery) -> Result<Corpus> {
+    let inputs: Vec<Input> = inputs.iter().cloned().map(Into::into).collect();
     if discovery.channel == Some(0) {
         return Err(unusable("--channel counts from 1: the left channel is 1 and the right is 2"));
     }
     let rule = speakers::Rule::new(discovery)?;
     let mut corpus = Corpus::default();
-    let mut sources = files::gather(inputs, discovery, &mut corpus)?;
+    let mut sources = files::gather(&inputs, discovery, &mut corpus)?;
     prompts::assign(&mut sources, discovery, &mut corpus)?;
     channels::split_by_speaker(&mut sources, discovery, &mut corpus);
     speakers::group(sources, &rule, &mut corpus)?;
@@ -135,12 +138,14 @@ fn split_id(id: &str) -> (&str, &str) {
 
 /// Speakers without recordings, such as those of a measurement table, with their rows of the `speakers.csv` in
 /// `folder`. They keep the order of `names`.
-pub fn describe_speakers(folder: &std::path::Path, names: &[String]) -> Corpus {
+pub fn describe_speakers(folder: Option<&std::path::Path>, names: &[String]) -> Corpus {
     let mut speakers: Vec<Speaker> =
         names.iter().map(|name| Speaker { name: name.clone(), ..Speaker::default() }).collect();
     let mut corpus = Corpus::default();
-    let folder = if folder.as_os_str().is_empty() { std::path::Path::new(".") } else { folder };
-    attributes::attach(folder, speakers.iter_mut().collect(), &mut corpus);
+    if let Some(folder) = folder {
+        let folder = if folder.as_os_str().is_empty() { std::path::Path::new(".") } else { folder };
+        attributes::attach(folder, speakers.iter_mut().collect(), &mut corpus);
+    }
     attributes::align_columns(&mut speakers);
     Corpus { speakers, ..corpus }
 }

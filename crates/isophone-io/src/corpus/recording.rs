@@ -23,8 +23,8 @@ pub struct Recording {
     pub label_files: Vec<PathBuf>,
     /// For a segment: label files of the whole audio file.
     pub(super) whole_file_labels: Vec<PathBuf>,
-    /// Phones from a file that lists many recordings.
-    pub(super) listed_phones: Option<Vec<Interval>>,
+    /// Labels from memory, or from a file that lists many recordings.
+    pub(super) given_labels: Option<PhoneLabels>,
     pub(super) tier: Option<String>,
     /// What is said, from `--text`, `--prompts` or Kaldi's `text`.
     pub(super) text: Option<String>,
@@ -79,8 +79,11 @@ impl Recording {
             };
             return Ok(Some(PhoneLabels { phones: self.tidied(path, &phones.intervals), words }));
         }
-        let listed = self.listed_phones.as_ref().map(|phones| self.tidied(Path::new(""), phones));
-        Ok(listed.map(|phones| PhoneLabels { phones, words: Vec::new() }))
+        let tidied = |intervals| self.tidied(Path::new(""), intervals);
+        Ok(self
+            .given_labels
+            .as_ref()
+            .map(|given| PhoneLabels { phones: tidied(&given.phones), words: tidied(&given.words) }))
     }
 
     /// What this speaker says. An utterance tier is preferred to a plain transcript, and that to a word tier.

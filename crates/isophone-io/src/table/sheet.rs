@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use csv::StringRecord;
 use serde::{Deserialize, Serialize};
 
-use super::needs_guard;
+use super::{Column, Table, needs_guard};
 use crate::error::{listed, quoted};
 use crate::{Error, ErrorKind, Result, text};
 
@@ -154,6 +154,27 @@ fn find_header(sample: &[StringRecord], names: &[&str]) -> Option<usize> {
 
 fn unusable(reason: impl Into<String>) -> Error {
     Error::new(ErrorKind::Format, reason)
+}
+
+impl From<&Table> for Sheet {
+    /// Numbers keep every digit. Lines are counted as if the header were the first.
+    fn from(table: &Table) -> Self {
+        let (mut cells, mut ends) = (String::new(), Vec::new());
+        for row in 0..table.rows() {
+            for (_, column) in &table.columns {
+                cells += &match column {
+                    Column::Text(texts) => text::canonical(texts.get(row)),
+                    Column::Integer(values) => values[row].to_string(),
+                    Column::Number(values) if values[row].is_nan() => String::new(),
+                    Column::Number(values) => values[row].to_string(),
+                };
+                ends.push(cells.len() as u32);
+            }
+        }
+        let headers = table.columns.iter().map(|(name, _)| text::canonical(name)).collect();
+        let lines = (2..).take(table.rows()).collect();
+        Self { path: PathBuf::from("table"), separator: b',', headers, cells, ends, lines }
+    }
 }
 
 impl Sheet {

@@ -9,7 +9,7 @@ mod table;
 
 use std::path::{Path, PathBuf};
 
-use rand::rngs::StdRng;
+use rand::rngs::ChaCha12Rng;
 use rand::{RngExt, SeedableRng};
 
 fn put(folder: impl AsRef<Path>, name: &str, contents: impl AsRef<[u8]>) -> PathBuf {
@@ -24,12 +24,12 @@ fn shared(part: &str) -> Option<PathBuf> {
         .filter(|path| path.exists())
 }
 
-fn seeded(seed: u64) -> StdRng {
-    StdRng::seed_from_u64(seed)
+fn seeded(seed: u64) -> ChaCha12Rng {
+    ChaCha12Rng::seed_from_u64(seed)
 }
 
 /// Text made of the characters that formats trip over.
-fn awkward_text(random: &mut StdRng) -> String {
+fn awkward_text(random: &mut ChaCha12Rng) -> String {
     const PIECES: [&str; 24] = [
         "a", "E", "ɛ̃", "é", "語", "𝼆", "\"", "'", "!", "=", "+", "-", "@", ",", ";", "\t", "\n", " ", "<",
         "/", "..", "%", "7", "NA",
@@ -38,7 +38,7 @@ fn awkward_text(random: &mut StdRng) -> String {
 }
 
 /// The bytes with a few changed, and sometimes cut short.
-fn damage(bytes: &[u8], random: &mut StdRng) -> Vec<u8> {
+fn damage(bytes: &[u8], random: &mut ChaCha12Rng) -> Vec<u8> {
     let mut bytes = bytes.to_vec();
     for _ in 0..random.random_range(1..5) {
         let reach = if random.random() { bytes.len().min(100) } else { bytes.len() };

@@ -1,6 +1,5 @@
 //! Intrinsic spectrograms of a speaker whose band is not known until their audio has been read.
 
-use std::path::Path;
 use std::sync::Arc;
 
 use isophone_core::features::{Band, BandEvidence, Frames, Output};
@@ -9,6 +8,7 @@ use ndarray::Array2;
 
 use crate::Result;
 use crate::models::basis::load_basis;
+use crate::models::source::ModelSource;
 
 /// The user's basis needs frequencies that the speech lacks.
 pub(crate) struct BandMismatch;
@@ -28,7 +28,7 @@ pub(crate) struct Projector {
 }
 
 impl Projector {
-    pub fn load(basis: Option<&Path>, forced: Option<Band>) -> Result<Self> {
+    pub fn load(basis: Option<&ModelSource>, forced: Option<Band>) -> Result<Self> {
         let bands = Band::ALL.into_iter().filter(|&band| forced.is_none_or(|forced| forced == band));
         let mut bases: Vec<_> = bands.map(|band| load_basis(basis, band)).collect::<Result<_>>()?;
         bases.dedup_by_key(|basis| basis.band());

@@ -3,8 +3,9 @@
 use std::ops::Range;
 
 use isophone_core::features::{Band, BandEvidence, FRAME_RATE, FrontEnd, MelBands, Output};
-use isophone_core::intrinsic::{self, spread};
+use isophone_core::intrinsic::{self};
 use isophone_core::random::generator;
+use isophone_core::sampling::spread;
 use isophone_io::corpus::{Recording, Speaker, Transcript};
 use isophone_io::labels::Interval;
 use ndarray::{ArrayView2, s};

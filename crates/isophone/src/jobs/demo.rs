@@ -46,7 +46,7 @@ pub fn demo(output: &Path, run: &Run) -> Result<Analysis> {
         let destination =
             Destination::open("demo", Some(output), &[], &settings, run)?.expect("a folder was given");
         let talkers = write_corpus(&destination, run)?;
-        let analysis = measure(&[destination.path_of("corpus")], &settings, run)?;
+        let analysis = measure(&[destination.path_of("corpus").into()], &settings, run)?;
         publish(&analysis, &settings, Some(introduction(&analysis, &talkers)), &destination, run)?;
         destination.finish(run)?;
         Ok(analysis)

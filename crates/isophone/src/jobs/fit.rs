@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 use isophone_core::features::{Band, FRAME_RATE};
 use isophone_core::intrinsic::{Basis, FitOptions, IntrinsicError, Kernel, Method, Training};
 use isophone_core::random::generator;
+use isophone_io::corpus::Input;
 use isophone_io::labels::is_silence;
 use rand::seq::IndexedRandom;
 use serde::{Deserialize, Serialize};
@@ -79,7 +80,7 @@ pub struct Fitted {
 }
 
 /// Learns a basis from the speech in `inputs`. `output` names a file, or a folder to put it in.
-pub fn fit(inputs: &[PathBuf], settings: &FitSettings, output: Option<&Path>, run: &Run) -> Result<Fitted> {
+pub fn fit(inputs: &[Input], settings: &FitSettings, output: Option<&Path>, run: &Run) -> Result<Fitted> {
     run.install(|| {
         let options = settings.options()?;
         let speakers = settings.corpus.speakers(inputs, Layout::KnownSpeakers, run)?;

@@ -1,14 +1,14 @@
 //! The `utterance` job: Minematsu's figure 4 for any recording.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
-use isophone_core::features::{BandEvidence, FrontEnd, Output, RATE};
+use isophone_core::features::{BandEvidence, FrontEnd, Output, RATE, filterbanks};
 use isophone_core::intrinsic::spoken_part;
-use isophone_core::recognition::{EVENTS, STRUCTURE_HOP, paper_frames, structure_bands};
+use isophone_core::recognition::{EVENTS, STRUCTURE_HOP, paper_frames};
 use isophone_core::structure::pairs;
 use isophone_core::structure::utterance::UtteranceStructure;
 use isophone_io::audio;
-use isophone_io::corpus::Recording;
+use isophone_io::corpus::{Input, Recording};
 use isophone_io::table::Table;
 use isophone_report::figure::Figure;
 use isophone_report::recording::Excerpt;
@@ -16,7 +16,6 @@ use ndarray::{Array2, s};
 use serde::{Deserialize, Serialize};
 
 use crate::output::destination::Destination;
-use crate::output::excerpt::part_of;
 use crate::runtime::corpus::{CorpusSettings, Layout};
 use crate::runtime::settings::{default_from_flags, require_within};
 use crate::{Result, Run};
@@ -53,7 +52,7 @@ pub struct Utterance {
 
 /// Merges each recording's frames into a few sounds, and draws the structure that they form.
 pub fn utterance(
-    inputs: &[PathBuf],
+    inputs: &[Input],
     settings: &UtteranceSettings,
     output: Option<&Path>,
     run: &Run,
@@ -87,10 +86,10 @@ pub fn utterance(
 }
 
 fn structure_of(recording: &Recording, settings: &UtteranceSettings, run: &Run) -> Option<Utterance> {
-    let part = part_of(&recording.audio, settings.start, settings.start + settings.seconds);
+    let part = recording.audio.part(settings.start, settings.start + settings.seconds);
     let (samples, _) = run.attempt(&recording.id, audio::read_all(&part))?;
     let fourier = FrontEnd::new(&[Output::Fourier]).frames(&samples);
-    let bands = structure_bands(BandEvidence::of(&fourier).band());
+    let bands = filterbanks::utterance(BandEvidence::of(&fourier).band());
     let frames = FrontEnd::new(&[Output::Mel(bands)]).with_hop(STRUCTURE_HOP).frames(&samples);
     let spoken = spoken_part(&frames.levels).unwrap_or_default();
     let cepstra = paper_frames(frames.features[0].slice(s![spoken.clone(), ..]));

@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use isophone_core::acoustic::MEL;
-use isophone_core::features::{FRAME_RATE, Output};
+use isophone_core::features::{FRAME_RATE, FrameRate, Output};
 use isophone_io::corpus::{PhoneLabels, Recording, Transcript};
 use isophone_io::labels::Interval;
 use isophone_io::pronouncing::Dictionary;
@@ -15,9 +15,8 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::language::lexicon::Word;
+use crate::models::source::ModelSource;
 use crate::models::speech::{FILE_NAME, SpeechModel};
-use crate::output::destination::model_path;
-use crate::output::excerpt::frames_within;
 use crate::{Error, Result, Run};
 
 /// The label of a stretch whose phones are unknown, as the Montreal Forced Aligner writes it.
@@ -30,7 +29,7 @@ pub(crate) const MISMATCH: &str =
 pub struct ModelSettings {
     /// Acoustic model made by 'train' [default: built-in English]
     #[arg(long, value_name = "FILE")]
-    pub model: Option<PathBuf>,
+    pub model: Option<ModelSource>,
     /// Pronunciations to add to the model's, or to use instead of them: a word on each line, then its phones
     /// [default: none]
     #[arg(long, value_name = "FILE")]
@@ -80,7 +79,7 @@ pub(crate) struct Passage<'a> {
 impl<'a> Passage<'a> {
     pub fn all(transcript: &'a Transcript, frames: usize) -> Vec<Self> {
         let passage = |utterance: &'a Interval| {
-            let within = frames_within(utterance.start, utterance.end, FRAME_RATE);
+            let within = FrameRate::USUAL.frames_within(utterance.start, utterance.end);
             Self {
                 frames: within.start.min(frames)..within.end.min(frames),
                 text: &utterance.label,
@@ -138,7 +137,7 @@ impl Aligner {
     /// The last model is kept, so loading it again costs nothing.
     pub fn load(settings: &ModelSettings) -> Result<Arc<Self>> {
         static LAST: Mutex<Option<(ModelSettings, Stamps, Arc<Aligner>)>> = Mutex::new(None);
-        let model = settings.model.as_ref().map(|path| model_path(path, FILE_NAME));
+        let model = settings.model.as_ref().and_then(|source| source.file(FILE_NAME));
         let stamp = |path: &PathBuf| {
             let metadata = path.metadata().ok()?;
             Some((std::path::absolute(path).ok()?, metadata.len(), metadata.modified().ok()?))
@@ -148,7 +147,7 @@ impl Aligner {
         if let Some((_, _, aligner)) = last.as_ref().filter(|last| last.0 == *settings && last.1 == stamps) {
             return Ok(aligner.clone());
         }
-        let mut model = model.map_or_else(SpeechModel::english, |path| SpeechModel::read(&path))?;
+        let mut model = settings.model.as_ref().map_or_else(SpeechModel::english, SpeechModel::read)?;
         if let Some(path) = &settings.dictionary {
             let additions = Dictionary::read(path)?;
             let unusable =

@@ -2,7 +2,6 @@
 //!
 //! The header holds the basis as JSON, with each array replaced by the name of its tensor.
 
-use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 use isophone_core::features::Band;
@@ -11,7 +10,7 @@ use isophone_io::model::ModelFile;
 use ndarray::ArrayD;
 use serde_json::{Value, json};
 
-use crate::output::destination::model_path;
+use crate::models::source::ModelSource;
 use crate::{Error, Result};
 
 /// What `fit` calls its file inside an output folder.
@@ -19,11 +18,11 @@ pub(crate) const FILE_NAME: &str = "intrinsic.basis";
 const KIND: &str = "basis";
 const VERSION: u32 = 1;
 
-/// The basis at `path`, whatever its band, or else the built-in one for `band`.
-pub fn load_basis(path: Option<&Path>, band: Band) -> Result<Arc<Basis>> {
+/// The basis in `source`, whatever its band, or else the built-in one for `band`.
+pub fn load_basis(source: Option<&ModelSource>, band: Band) -> Result<Arc<Basis>> {
     static BUILT_IN: [OnceLock<Arc<Basis>>; 2] = [const { OnceLock::new() }; 2];
-    if let Some(path) = path {
-        return parse(&ModelFile::read(model_path(path, FILE_NAME), KIND, VERSION)?);
+    if let Some(source) = source {
+        return parse(&source.read(FILE_NAME, KIND, VERSION)?);
     }
     let (parsed, bytes): (_, &[u8]) = match band {
         Band::Telephone => (&BUILT_IN[0], include_bytes!("../../models/telephone.basis")),

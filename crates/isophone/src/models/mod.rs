@@ -3,4 +3,5 @@
 pub(crate) mod aligner;
 pub(crate) mod basis;
 pub(crate) mod sound_system;
+pub(crate) mod source;
 pub(crate) mod speech;

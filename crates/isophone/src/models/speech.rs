@@ -1,7 +1,6 @@
 //! The file that `train` writes: the phone set, the front end, the pronunciations, the networks and the scorer.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use isophone_core::acoustic::{Listener, MEL, Model, Network, Scorer, Sound, Speller};
 use isophone_core::features::{Band, MelBands};
@@ -13,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::language::lexicon::{Guesser, Lexicon, Source, english_dictionary};
 use crate::models::sound_system::SoundSystem;
+use crate::models::source::ModelSource;
 
 type Result<T> = isophone_io::Result<T>;
 
@@ -63,8 +63,8 @@ impl SpeechModel {
         Self::from_file(&ModelFile::from_bytes(bytes, "the built-in English model", KIND, VERSION)?)
     }
 
-    pub fn read(path: &Path) -> Result<Self> {
-        Self::from_file(&ModelFile::read(path, KIND, VERSION)?)
+    pub fn read(source: &ModelSource) -> Result<Self> {
+        Self::from_file(&source.read(FILE_NAME, KIND, VERSION)?)
     }
 
     fn from_file(file: &ModelFile) -> Result<Self> {

@@ -3,7 +3,8 @@
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
 
-use clap::{Arg, Args, Command};
+use clap::Args;
+use isophone_io::corpus::Input;
 use isophone_io::model::is_model_file;
 use isophone_io::output::{self, OutputFolder};
 use isophone_io::table::Table;
@@ -12,6 +13,7 @@ use rayon::prelude::*;
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::protected;
 use crate::{Error, Result, Run};
 
 /// An output folder. Open it before the work, so that a bad path fails at once.
@@ -25,19 +27,18 @@ impl Destination {
     pub fn open<Settings: Args + Serialize>(
         command: &str,
         output: Option<&Path>,
-        inputs: &[PathBuf],
+        inputs: &[Input],
         settings: &Settings,
         run: &Run,
     ) -> Result<Option<Self>> {
         let Some(output) = output else { return Ok(None) };
-        let inputs_named: Vec<_> = inputs.iter().map(|input| input.to_string_lossy()).collect();
         let settings = serde_json::to_value(settings).map_err(Error::setting)?;
-        let mut protected = inputs.to_vec();
-        protected.extend(files_named_in::<Settings>(&settings));
+        let mut protected: Vec<PathBuf> = inputs.iter().filter_map(Input::path).map(Path::to_owned).collect();
+        protected.extend(protected::paths_in::<Settings>(&settings));
         let mut record = json!({
             "version": crate::VERSION,
             "command": command,
-            "inputs": inputs_named,
+            "inputs": inputs,
             "seed": run.seed,
             "settings": settings,
         });
@@ -80,7 +81,7 @@ impl ModelDestination {
         command: &str,
         output: &Path,
         file_name: &str,
-        inputs: &[PathBuf],
+        inputs: &[Input],
         settings: &Settings,
         run: &Run,
     ) -> Result<Self> {
@@ -122,30 +123,14 @@ pub(crate) fn names_a_file(output: &Path) -> bool {
     output.is_file() || (output.extension().is_some() && !is_folder)
 }
 
-/// The file that `--basis` or `--model` means, which may be given as the folder it was written to.
-pub(crate) fn model_path(given: &Path, file_name: &str) -> PathBuf {
-    if given.is_dir() { given.join(file_name) } else { given.to_owned() }
-}
-
-/// Files that settings name, such as a dictionary, are inputs too, and must outlive the run.
-/// A setting names one if its help calls the value `FILE`, `DIR` or `CORPUS`, unless it is a keyword listed there.
-fn files_named_in<Settings: Args>(settings: &Value) -> Vec<PathBuf> {
-    let named = |flag: &Arg| {
-        let value = settings.get(flag.get_id().as_str())?.as_str()?;
-        let mut forms = flag.get_value_names()?.first()?.split('|').rev();
-        (matches!(forms.next()?, "FILE" | "DIR" | "CORPUS") && forms.all(|keyword| keyword != value))
-            .then(|| value.into())
-    };
-    Settings::augment_args(Command::new("settings")).get_arguments().filter_map(named).collect()
-}
-
-/// Outputs get shared, and a path can name a person or a project.
+/// Outputs get shared, and a path can name a person or a project. A model in memory is only named.
 fn hide_absolute_paths(value: &mut Value) {
     match value {
         Value::String(text) if Path::new(text).is_absolute() => {
             *text = Path::new(text).file_name().unwrap_or_default().to_string_lossy().into_owned();
         }
         Value::Array(items) => items.iter_mut().for_each(hide_absolute_paths),
+        Value::Object(model) if model.contains_key("contents") => *value = "(in memory)".into(),
         Value::Object(fields) => fields.values_mut().for_each(hide_absolute_paths),
         _ => {}
     }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use isophone_core::features::{FRAME_RATE, FrontEnd, Moments, Output};
+use isophone_core::features::{FrameRate, FrontEnd, Moments, Output};
 use isophone_io::audio::{self, AudioSource};
 use isophone_io::corpus::PhoneLabels;
 use isophone_io::labels::{Interval, is_pause, is_silence};
@@ -14,13 +14,6 @@ use ndarray::{Array1, Array2, ArrayView2, s};
 const COMPONENTS_SHOWN: usize = 4;
 /// The paper finds most of the activity in the first ten components.
 const COMPONENTS_CONSIDERED: usize = 10;
-
-/// The frames whose centres lie from `start` to `end` seconds.
-pub(crate) fn frames_within(start: f64, end: f64, frame_rate: f64) -> Range<usize> {
-    // The nudge keeps a boundary that falls on a centre from being decided by rounding error.
-    let first_from = |time: f64| (time * frame_rate - 0.5 - 1e-6).ceil().max(0.0) as usize;
-    first_from(start)..first_from(end).max(first_from(start))
-}
 
 /// A few seconds of one recording, ready to draw.
 pub(crate) struct Clip {
@@ -37,8 +30,8 @@ impl Clip {
         frames: Range<usize>,
         labels: Option<&PhoneLabels>,
     ) -> isophone_io::Result<Self> {
-        let (start, end) = (frames.start as f64 / FRAME_RATE, frames.end as f64 / FRAME_RATE);
-        let (samples, _) = audio::read_all(&part_of(source, start, end))?;
+        let (start, end) = (FrameRate::USUAL.seconds(frames.start), FrameRate::USUAL.seconds(frames.end));
+        let (samples, _) = audio::read_all(&source.part(start, end))?;
         let fourier = FrontEnd::new(&[Output::Fourier]).frames(&samples).features.remove(0);
         let tier = |intervals: &[Interval], is_blank: fn(&str) -> bool| {
             let shown = intervals
@@ -54,7 +47,11 @@ impl Clip {
     }
 
     fn excerpt(&self) -> Excerpt<'_> {
-        Excerpt { start: self.frames.start as f64 / FRAME_RATE, samples: &self.samples, tiers: &self.tiers }
+        Excerpt {
+            start: FrameRate::USUAL.seconds(self.frames.start),
+            samples: &self.samples,
+            tiers: &self.tiers,
+        }
     }
 
     /// `features` cover the same frames as the clip.
@@ -73,12 +70,6 @@ impl Clip {
     }
 }
 
-/// `start` to `end` seconds of a source, which may itself be part of a file.
-pub(crate) fn part_of(source: &AudioSource, start: f64, end: f64) -> AudioSource {
-    let (offset, limit) = source.span.unwrap_or((0.0, f64::INFINITY));
-    AudioSource { span: Some((offset + start, (offset + end).min(limit))), ..source.clone() }
-}
-
 /// Which phones each intrinsic component picks out, over one speaker's labelled frames.
 #[derive(Default)]
 pub(crate) struct ComponentProfile {
@@ -89,7 +80,7 @@ impl ComponentProfile {
     /// `frames` begin `start` seconds into the recording.
     pub fn add(&mut self, frames: ArrayView2<f32>, start: f64, phones: &[Interval]) {
         for phone in phones.iter().filter(|phone| !is_silence(&phone.label)) {
-            let range = frames_within(phone.start - start, phone.end - start, FRAME_RATE);
+            let range = FrameRate::USUAL.frames_within(phone.start - start, phone.end - start);
             let Some(rows) = (range.end <= frames.nrows()).then(|| frames.slice(s![range, ..])) else {
                 continue;
             };

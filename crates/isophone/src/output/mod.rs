@@ -2,4 +2,5 @@
 
 pub(crate) mod destination;
 pub(crate) mod excerpt;
+mod protected;
 pub(crate) mod sounds;

@@ -7,7 +7,6 @@ use isophone_io::corpus::{Recording, Speaker};
 use isophone_report::analysis::Sound;
 
 use crate::output::destination::Destination;
-use crate::output::excerpt::part_of;
 use crate::{Result, Run};
 
 impl Destination {
@@ -20,8 +19,11 @@ impl Destination {
         copy: Option<String>,
         run: &Run,
     ) -> Result<Option<Sound>> {
-        let part = part_of(&recording.audio, span.start, span.end);
+        let part = recording.audio.part(span.start, span.end);
         let Some(stem) = copy else {
+            if part.in_memory.is_some() {
+                return Ok(None);
+            }
             let (start, end) = part.span.unwrap_or((span.start, span.end));
             return Ok(self.link_to(&part.path).map(|link| Sound { link, start, end }));
         };
@@ -35,9 +37,11 @@ impl Destination {
 
     pub fn note_missing_links(&self, speakers: &[Speaker], run: &Run) {
         let mut recordings = speakers.iter().filter_map(|speaker| speaker.recordings.first());
-        if recordings.any(|recording| self.link_to(&recording.audio.path).is_none()) {
+        if recordings.any(|recording| {
+            recording.audio.in_memory.is_some() || self.link_to(&recording.audio.path).is_none()
+        }) {
             run.note(
-                "The report cannot play recordings that share no folder with it, since a link would show their \
+                "The report cannot play recordings that are in memory, or that share no folder with it, since a link would show their \
                  whole path. Put -o nearer to them, or add --with-audio.",
             );
         }

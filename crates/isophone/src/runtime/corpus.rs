@@ -2,7 +2,7 @@
 
 use std::path::PathBuf;
 
-use isophone_io::corpus::{self, Discovery, LooseFiles, Speaker};
+use isophone_io::corpus::{self, Discovery, Input, LooseFiles, Speaker};
 use serde::{Deserialize, Serialize};
 
 use crate::runtime::settings::default_from_flags;
@@ -51,7 +51,7 @@ pub(crate) enum Layout {
 
 impl CorpusSettings {
     /// Finds the speakers, and reports what was found and what could not be read.
-    pub(crate) fn speakers(&self, inputs: &[PathBuf], layout: Layout, run: &Run) -> Result<Vec<Speaker>> {
+    pub(crate) fn speakers(&self, inputs: &[Input], layout: Layout, run: &Run) -> Result<Vec<Speaker>> {
         let Self { speaker_from, speakers, labels, tier, channel, text, prompts } = self.clone();
         let loose_files =
             if layout == Layout::KnownSpeakers { LooseFiles::Ask } else { LooseFiles::OwnSpeaker };

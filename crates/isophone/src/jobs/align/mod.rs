@@ -1,10 +1,10 @@
 //! The `align` job: a TextGrid of words and phones for each recording.
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use isophone_core::features::FrontEnd;
-use isophone_io::corpus::{PhoneLabels, Recording};
+use isophone_io::corpus::{Input, PhoneLabels, Recording};
 use isophone_io::labels::{Annotation, Tier, textgrid_text};
 use isophone_io::table::Table;
 use rayon::prelude::*;
@@ -47,7 +47,6 @@ pub struct AlignedRecording {
     pub id: String,
     pub speaker: String,
     pub seconds: f64,
-    /// Empty when they went to an output folder, so that memory stays small.
     pub labels: PhoneLabels,
 }
 
@@ -87,7 +86,7 @@ impl Task for AlignTask {
 
 /// Finds the times of the words and phones of every recording in `inputs`.
 pub fn align(
-    inputs: &[PathBuf],
+    inputs: &[Input],
     settings: &AlignSettings,
     output: Option<&Path>,
     run: &Run,
@@ -111,7 +110,7 @@ pub fn align(
                 settings: settings.clone(),
             }));
         }
-        let write = |parts: &mut [(&Recording, AlignedRecording)]| match &destination {
+        let write = |parts: &[(&Recording, AlignedRecording)]| match &destination {
             Some(folder) => {
                 folder.write_guarded(&file_name(&parts[0].0.id), textgrid(parts).as_bytes(), settings.force)
             }
@@ -126,7 +125,7 @@ pub fn align(
                 };
                 unknown_words.extend(unknown);
                 if !labels.words.is_empty() {
-                    let mut part = [(
+                    let part = [(
                         recording,
                         AlignedRecording {
                             id: recording.id.clone(),
@@ -136,7 +135,7 @@ pub fn align(
                         },
                     )];
                     if !recording.shared {
-                        write(&mut part)?;
+                        write(&part)?;
                     }
                     kept.extend(part.map(|(recording, aligned)| (recording.clone(), aligned)));
                 }
@@ -148,7 +147,7 @@ pub fn align(
         let mut parts: Vec<(&Recording, AlignedRecording)> = sources.iter().zip(aligned).collect();
         parts.sort_by(|a, b| a.0.id.cmp(&b.0.id));
         // The speakers of an interview share one TextGrid, which must wait for all of them.
-        parts.chunk_by_mut(|a, b| a.0.id == b.0.id).filter(|parts| parts[0].0.shared).try_for_each(write)?;
+        parts.chunk_by(|a, b| a.0.id == b.0.id).filter(|parts| parts[0].0.shared).try_for_each(write)?;
 
         let unknown_words = unknown_word_table(unknown_words.into_iter().flatten(), run);
         // A run that only met protected files has nothing to record. Other failures are worth their tables.
@@ -168,12 +167,12 @@ fn file_name(id: &str) -> String {
     format!("{id}.TextGrid")
 }
 
-/// Takes the labels out of the parts of one recording. Tiers are named as the Montreal Forced Aligner names them.
-fn textgrid(parts: &mut [(&Recording, AlignedRecording)]) -> String {
+/// The parts of one recording. Tiers are named as the Montreal Forced Aligner names them.
+fn textgrid(parts: &[(&Recording, AlignedRecording)]) -> String {
     let mut annotation = Annotation::default();
     for (recording, aligned) in parts {
         let prefix = recording.tier_speaker.as_ref().map(|name| format!("{name} - ")).unwrap_or_default();
-        let PhoneLabels { words, phones } = std::mem::take(&mut aligned.labels);
+        let PhoneLabels { words, phones } = aligned.labels.clone();
         annotation.tiers.extend([
             Tier::new(format!("{prefix}words"), words),
             Tier::new(format!("{prefix}phones"), phones),

@@ -2,20 +2,16 @@
 
 use std::ops::Range;
 
-use isophone_core::features::{Band, MelBands, Output, is_silent};
+use isophone_core::features::{Band, FrameRate, Output, filterbanks, is_silent};
 use ndarray::{Array2, ArrayView2, Axis, CowArray, concatenate, s};
 
 use super::gather::{Gathered, Row};
-use crate::output::excerpt::frames_within;
 
 pub(super) const USUAL_DIMENSIONS: usize = 12;
 
 /// The cepstra that structures are built on. c0 is left out, since loudness is not the phone's.
 pub(super) fn cepstra(band: Band, count: usize) -> Output {
-    let bands = match band {
-        Band::Wide => MelBands::new(24, 60.0, 7600.0),
-        Band::Telephone => MelBands::new(20, 300.0, 3400.0),
-    };
+    let bands = filterbanks::phones(band);
     Output::Cepstra { bands, first: 1, count }
 }
 
@@ -28,7 +24,7 @@ pub(super) fn middle_frames(start: f64, end: f64, frame_rate: f64) -> Range<usiz
 
 pub(super) fn frames_or_nearest(start: f64, end: f64, frame_rate: f64) -> Range<usize> {
     let (within, nearest) =
-        (frames_within(start, end, frame_rate), ((start + end) / 2.0 * frame_rate) as usize);
+        (FrameRate(frame_rate).frames_within(start, end), ((start + end) / 2.0 * frame_rate) as usize);
     if within.is_empty() { nearest..nearest.saturating_add(1) } else { within }
 }
 

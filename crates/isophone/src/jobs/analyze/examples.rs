@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::ops::Range;
 
 use isophone_core::features::{BandEvidence, FRAME_RATE, FrontEnd};
-use isophone_core::intrinsic::spread;
+use isophone_core::sampling::spread;
 use isophone_io::audio;
 use isophone_io::corpus::{PhoneLabels, Recording, Speaker};
 use isophone_io::labels::{Interval, is_silence};
@@ -15,7 +15,7 @@ use ndarray::s;
 
 use crate::frames::projection::Projector;
 use crate::output::destination::Destination;
-use crate::output::excerpt::{Clip, ComponentProfile, part_of};
+use crate::output::excerpt::{Clip, ComponentProfile};
 use crate::{Result, Run};
 
 const EXAMPLES_PER_PHONE: usize = 2;
@@ -135,9 +135,7 @@ impl<'a> Places<'a> {
                 labels.phones.iter().find(|phone| !is_silence(&phone.label)).map_or(0.0, |phone| phone.start);
             let skipped = ((first - CONTEXT_SECONDS) * FRAME_RATE).max(0.0) as usize;
             let start = skipped as f64 / FRAME_RATE;
-            if let Ok((samples, info)) =
-                audio::read_all(&part_of(&recording.audio, start, start + SECONDS_READ))
-            {
+            if let Ok((samples, info)) = audio::read_all(&recording.audio.part(start, start + SECONDS_READ)) {
                 read.push((recording, labels, skipped, front_end.frames(&samples)));
                 seconds += info.seconds;
             }

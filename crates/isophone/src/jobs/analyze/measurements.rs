@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::{Path, PathBuf};
 
-use isophone_io::corpus::{Speaker, describe_speakers};
+use isophone_io::corpus::{Input, Speaker, describe_speakers};
 use ndarray::Array2;
 
 use super::check_speaker_count;
@@ -14,12 +14,12 @@ use super::sheet::{Maker, Measurements, TokenRows};
 use crate::{Error, Result, Run};
 
 pub(super) fn summarise(
-    inputs: &[PathBuf],
+    inputs: &[Input],
     settings: &AnalyzeSettings,
     run: &Run,
 ) -> Result<Vec<(Speaker, Summary)>> {
     let tables: Vec<_> =
-        inputs.iter().map(|path| Measurements::read(path, &settings.table, run)).collect::<Result<_>>()?;
+        inputs.iter().map(|input| Measurements::read(input, &settings.table, run)).collect::<Result<_>>()?;
     let columns = &tables[0].names;
     let lowered = |names: &[String]| names.join(", ").to_lowercase();
     if let Some(other) = tables.iter().find(|table| lowered(&table.names) != lowered(columns)) {
@@ -112,16 +112,16 @@ fn summary(
 }
 
 /// Adds each speaker's row of the `speakers.csv` beside their table.
-fn with_attributes(summaries: Vec<(String, PathBuf, Summary)>, run: &Run) -> Vec<(Speaker, Summary)> {
+fn with_attributes(summaries: Vec<(String, Option<PathBuf>, Summary)>, run: &Run) -> Vec<(Speaker, Summary)> {
     let folder =
         |path: &Path| path.parent().filter(|parent| parent.is_dir()).unwrap_or(Path::new(".")).to_owned();
-    let mut by_folder: BTreeMap<PathBuf, Vec<String>> = BTreeMap::new();
-    summaries
-        .iter()
-        .for_each(|(name, path, _)| by_folder.entry(folder(path)).or_default().push(name.clone()));
+    let mut by_folder: BTreeMap<Option<PathBuf>, Vec<String>> = BTreeMap::new();
+    summaries.iter().for_each(|(name, path, _)| {
+        by_folder.entry(path.as_deref().map(folder)).or_default().push(name.clone())
+    });
     let mut speakers = Vec::new();
     for (folder, names) in by_folder {
-        let described = describe_speakers(&folder, &names);
+        let described = describe_speakers(folder.as_deref(), &names);
         described.notes.iter().for_each(|note| run.note(note));
         described.problems.iter().for_each(|failed| run.problem(&failed.file, &failed.problem));
         speakers.extend(described.speakers);

@@ -20,8 +20,8 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use isophone_core::structure::square;
-use isophone_io::corpus::Speaker;
-use isophone_io::table::{Table, is_table};
+use isophone_io::corpus::{Input, Speaker};
+use isophone_io::table::Table;
 use isophone_report::analysis::{INPUT_GROUPING, Overview, SpeakerResult, groupings};
 pub(crate) use publish::publish;
 use serde::{Deserialize, Serialize};
@@ -57,7 +57,7 @@ pub struct Analysis {
 
 /// Analyses folders of labelled recordings, or tables of measurements.
 pub fn analyze(
-    inputs: &[PathBuf],
+    inputs: &[Input],
     settings: &AnalyzeSettings,
     output: Option<&Path>,
     run: &Run,
@@ -73,9 +73,9 @@ pub fn analyze(
     })
 }
 
-pub(crate) fn measure(inputs: &[PathBuf], settings: &AnalyzeSettings, run: &Run) -> Result<Analysis> {
+pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -> Result<Analysis> {
     settings.check()?;
-    let mut speakers = match inputs.iter().filter(|input| is_table(input)).count() {
+    let mut speakers = match inputs.iter().filter(|input| input.is_table()).count() {
         0 => summarise_recordings(inputs, settings, run)?,
         tables if tables == inputs.len() => measurements::summarise(inputs, settings, run)?,
         _ => {
@@ -117,7 +117,7 @@ pub(crate) fn measure(inputs: &[PathBuf], settings: &AnalyzeSettings, run: &Run)
 }
 
 fn summarise_recordings(
-    inputs: &[PathBuf],
+    inputs: &[Input],
     settings: &AnalyzeSettings,
     run: &Run,
 ) -> Result<Vec<(Speaker, Summary)>> {
@@ -161,9 +161,13 @@ fn summarise_recordings(
 }
 
 /// The name of the input folder that each speaker came from, where the inputs are groups of speakers.
-fn origins(speakers: &[(Speaker, Summary)], inputs: &[PathBuf]) -> Vec<String> {
-    let folders: Vec<PathBuf> =
-        inputs.iter().flat_map(std::path::absolute).filter(|input| input.is_dir()).collect();
+fn origins(speakers: &[(Speaker, Summary)], inputs: &[Input]) -> Vec<String> {
+    let folders: Vec<PathBuf> = inputs
+        .iter()
+        .filter_map(Input::path)
+        .flat_map(std::path::absolute)
+        .filter(|input| input.is_dir())
+        .collect();
     let origin = |(speaker, _): &(Speaker, Summary)| {
         let audio = std::path::absolute(&speaker.recordings.first()?.audio.path).ok()?;
         let folder =

@@ -2,8 +2,8 @@
 
 use std::path::Path;
 
-use isophone_core::intrinsic::spread;
 use isophone_core::linalg::{Pca, matmul};
+use isophone_core::sampling::spread;
 use isophone_io::arrays::read_npy;
 use isophone_io::corpus::Recording;
 use ndarray::{Array2, Axis};

@@ -94,7 +94,7 @@ fn draw_recordings(
     if chosen.is_empty() {
         return Ok(Vec::new());
     }
-    let (projector, rows) = (Projector::load(settings.basis.as_deref(), settings.band)?, places.speakers());
+    let (projector, rows) = (Projector::load(settings.basis.as_ref(), settings.band)?, places.speakers());
     let drawn = run.map("Drawing recordings", &chosen, |&(speaker, id)| {
         let speaker = (&analysis.speakers[speaker], rows[speaker].clone());
         places.draw(speaker, id, &projector, settings.report.with_audio, destination, run)

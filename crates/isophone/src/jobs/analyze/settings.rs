@@ -6,7 +6,9 @@ use isophone_core::features::Band;
 use isophone_core::structure::{self, Recipe};
 use serde::{Deserialize, Serialize};
 
+use crate::frames::choice::FeatureChoice;
 use crate::models::aligner::ModelSettings;
+use crate::models::source::ModelSource;
 use crate::runtime::corpus::CorpusSettings;
 use crate::runtime::settings::{default_from_flags, require_within};
 use crate::{Error, Result};
@@ -31,7 +33,7 @@ pub struct AnalyzeSettings {
     pub mixtures: usize,
     /// Frames to analyse: 'mfcc', 'intrinsic', or a folder of ID.npy files
     #[arg(long, value_name = "mfcc|intrinsic|DIR", default_value = "mfcc")]
-    pub features: String,
+    pub features: FeatureChoice,
     /// Frames a second in the files of --features DIR
     #[arg(long, value_name = "HZ", default_value_t = 100.0)]
     pub frame_rate: f64,
@@ -40,7 +42,7 @@ pub struct AnalyzeSettings {
     pub dimensions: Option<usize>,
     /// Intrinsic basis made by 'fit' [default: built in]
     #[arg(long, value_name = "FILE")]
-    pub basis: Option<PathBuf>,
+    pub basis: Option<ModelSource>,
     /// Analyse everyone in the 'wide' or 'telephone' band [default: the widest that each pair shares]
     #[arg(long)]
     pub band: Option<Band>,
@@ -121,38 +123,22 @@ pub struct ReportSettings {
     pub all_figures: bool,
 }
 
-/// Where the frames come from.
-#[derive(Clone, Debug, PartialEq)]
-pub(super) enum Source {
-    Cepstra,
-    Intrinsic,
-    Files(PathBuf),
-}
-
 impl AnalyzeSettings {
     pub(super) fn check(&self) -> Result<()> {
         require_within("mixtures", self.mixtures, 1..=16)?;
         require_within("frame-rate", self.frame_rate, 0.1..=16_000.0)?;
-        let most = match self.source() {
-            Source::Files(folder) if !folder.is_dir() => {
+        let most = match &self.features {
+            FeatureChoice::Files(folder) if !folder.is_dir() => {
                 return Err(Error::Setting(format!(
                     "--features is '{}', which is not 'mfcc', 'intrinsic' or a folder",
-                    self.features
+                    folder.display()
                 )));
             }
-            Source::Cepstra => 19,
+            FeatureChoice::Cepstra => 19,
             _ => super::MOST_DIMENSIONS,
         };
         self.dimensions
             .map_or(Ok(()), |dimensions| require_within("dimensions", dimensions, 1..=most).map(drop))
-    }
-
-    pub(super) fn source(&self) -> Source {
-        match self.features.as_str() {
-            "mfcc" => Source::Cepstra,
-            "intrinsic" => Source::Intrinsic,
-            folder => Source::Files(folder.into()),
-        }
     }
 
     pub(super) fn recipe(&self) -> Recipe {

@@ -2,7 +2,9 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
+use isophone_io::corpus::Input;
 use isophone_io::labels::is_silence;
 use isophone_io::table::{self, Sheet};
 
@@ -12,6 +14,8 @@ use super::{LABEL_COLUMNS, MOST_DIMENSIONS};
 use crate::language::stress::split_stress;
 use crate::{Result, Run, counted};
 
+/// What a table with no file is called.
+const IN_MEMORY: &str = "table";
 const PHONE_COLUMNS: [&str; 3] = ["phone", "vowel", "label"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -23,8 +27,9 @@ pub(super) enum Maker {
 
 /// One table, with its columns found.
 pub(super) struct Measurements {
-    pub path: PathBuf,
-    pub sheet: Sheet,
+    /// `None` for a table in memory.
+    pub path: Option<PathBuf>,
+    pub sheet: Arc<Sheet>,
     pub maker: Maker,
     /// Each row's speaker.
     speakers: Vec<String>,
@@ -42,9 +47,12 @@ pub(super) struct Measurements {
 pub(super) type TokenRows<'a> = (&'a Measurements, Vec<usize>);
 
 impl Measurements {
-    pub fn read(path: &Path, settings: &TableSettings, run: &Run) -> Result<Self> {
+    pub fn read(input: &Input, settings: &TableSettings, run: &Run) -> Result<Self> {
         let phone_names = settings.phone_column.as_deref().map_or(PHONE_COLUMNS.to_vec(), |name| vec![name]);
-        let sheet = table::read_with_header(path, &phone_names)?;
+        let sheet = match input {
+            Input::Table(sheet) => sheet.clone(),
+            _ => Arc::new(table::read_with_header(input.path().unwrap_or(Path::new("")), &phone_names)?),
+        };
         let has_all = |names: &[&str]| names.iter().all(|name| sheet.find(name).is_some());
         let maker = match () {
             () if has_all(&["file_name", "id", "label"]) => Maker::NewFave,
@@ -88,7 +96,7 @@ impl Measurements {
         let times = ["start", "end"]
             .map(|name| sheet.find(name).and_then(|column| sheet.numbers(column).ok()).unwrap_or_default());
         Ok(Self {
-            path: path.to_owned(),
+            path: input.path().map(Path::to_owned),
             sheet,
             maker,
             speakers,
@@ -169,7 +177,13 @@ impl Measurements {
                 None => tokens.push((self, vec![row])),
             }
         }
-        let name = self.path.file_name().unwrap_or_default().to_string_lossy();
+        let name = self
+            .path
+            .as_deref()
+            .unwrap_or(Path::new(IN_MEMORY))
+            .file_name()
+            .unwrap_or_default()
+            .to_string_lossy();
         if incomplete > 0 {
             run.note(format!(
                 "{name}: left out {} with no speaker, phone or value.",

@@ -13,7 +13,8 @@ use super::cutter::{Cutter, USUAL_DIMENSIONS, cepstra, frames_or_nearest, middle
 use super::gather::{Gathered, Row, Summary};
 use super::labelling::{Context, Labelling, PHONES_LISTED};
 use super::outside::OutsideFeatures;
-use super::settings::{AnalyzeSettings, Method, Source};
+use super::settings::{AnalyzeSettings, Method};
+use crate::frames::choice::FeatureChoice;
 use crate::frames::decode::{Decoded, read_frames, stream_frames};
 use crate::frames::projection::Projector;
 use crate::models::aligner::{Aligner, Vowels};
@@ -59,11 +60,11 @@ impl Task for SpeakerTask {
 
     fn run(&self, run: &Run) -> Result<Option<Summary>> {
         let (settings, name) = (&self.plan.settings, &self.speaker.name);
-        let source = settings.source();
+        let source = settings.features.clone();
         let (harvest, prefix) = match &source {
-            Source::Cepstra => (self.each_recording(|recording| self.cepstral(recording, run))?, "c"),
-            Source::Intrinsic => (self.intrinsic(run)?, "component"),
-            Source::Files(folder) => {
+            FeatureChoice::Cepstra => (self.each_recording(|recording| self.cepstral(recording, run))?, "c"),
+            FeatureChoice::Intrinsic => (self.intrinsic(run)?, "component"),
+            FeatureChoice::Files(folder) => {
                 let files = OutsideFeatures::survey(folder, &self.speaker.recordings, settings.dimensions);
                 (self.each_recording(|recording| self.outside(recording, &files, run))?, "feature")
             }
@@ -87,7 +88,7 @@ impl Task for SpeakerTask {
         let columns: Vec<String> =
             (1..=gathered.dimensions()).map(|number| format!("{prefix}{number}")).collect();
         Ok(Some(Summary {
-            band: (!matches!(source, Source::Files(_))).then_some(settings.band.unwrap_or(measured)),
+            band: (!matches!(source, FeatureChoice::Files(_))).then_some(settings.band.unwrap_or(measured)),
             recordings: seconds.len(),
             seconds: seconds.iter().sum(),
             ..gathered.summarise(&columns, settings.recipe())
@@ -139,7 +140,7 @@ impl SpeakerTask {
 
     /// Intrinsic features are normalised over all of the speaker's frames, so those are held together.
     fn intrinsic(&self, run: &Run) -> Result<Option<Harvest>> {
-        let projector = Projector::load(self.plan.settings.basis.as_deref(), self.plan.settings.band)?;
+        let projector = Projector::load(self.plan.settings.basis.as_ref(), self.plan.settings.band)?;
         let dimensions = require_within("dimensions", self.dimensions(), 1..=projector.dimensions())?;
         let read = |recording| {
             let read = self.read_whole(recording, labels_of(recording, run), &projector.inputs(), run)?;
@@ -219,8 +220,11 @@ impl SpeakerTask {
         dimensions: usize,
     ) -> Cutter<'a> {
         let Plan { settings, labelling, .. } = &*self.plan;
-        let frame_rate =
-            if matches!(settings.source(), Source::Files(_)) { settings.frame_rate } else { FRAME_RATE };
+        let frame_rate = if matches!(settings.features, FeatureChoice::Files(_)) {
+            settings.frame_rate
+        } else {
+            FRAME_RATE
+        };
         let frames_of = if settings.method == Method::Paper { frames_or_nearest } else { middle_frames };
         let token = |context: Context<'a>| {
             let row = Row { file: &recording.id, phone: labelling.phone(&context)?, context };

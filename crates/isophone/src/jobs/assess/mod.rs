@@ -8,8 +8,8 @@ pub use self::practise::{advice_in_words, sounds_to_practise};
 
 use std::path::{Path, PathBuf};
 
-use isophone_core::features::{FRAME_RATE, FrontEnd};
-use isophone_io::corpus::{Recording, Speaker};
+use isophone_core::features::{FrameRate, FrontEnd};
+use isophone_io::corpus::{Input, Recording, Speaker};
 use isophone_io::labels::is_silence;
 use isophone_io::output::safe_name;
 use isophone_io::table::Table;
@@ -23,7 +23,6 @@ use crate::models::aligner::Vowels;
 use crate::models::aligner::{Aligner, ModelSettings, Passage, UnknownWord, transcript_of};
 use crate::models::sound_system::{Gathered, SoundSystem, Standing};
 use crate::output::destination::Destination;
-use crate::output::excerpt::frames_within;
 use crate::runtime::corpus::{CorpusSettings, Layout, counted};
 use crate::runtime::settings::default_from_flags;
 use crate::runtime::tasks::{Handler, Task, handler};
@@ -103,8 +102,8 @@ impl Task for AssessTask {
                 Passage::all(&transcript, frames.len()).par_iter().filter_map(assess_passage).unzip();
             let sentences: Vec<Sentence> = sentences.into_iter().flatten().collect();
             let phones = sentences.iter().flat_map(|sentence| &sentence.words).flat_map(|word| &word.phones);
-            let phones =
-                phones.map(|phone| (phone.phone.as_str(), frames_within(phone.start, phone.end, FRAME_RATE)));
+            let phones = phones
+                .map(|phone| (phone.phone.as_str(), FrameRate::USUAL.frames_within(phone.start, phone.end)));
             let gathered = Gathered::of(mel, decoded.evidence, phones);
             Ok((sentences, unknown, gathered))
         };
@@ -140,8 +139,8 @@ impl Task for ReferenceTask {
                 .iter()
                 .for_each(|reason| run.problem(&recording.id, format!("in the reference: {reason}")));
             let phones = aligned.labels.phones.iter().filter(|phone| !is_silence(&phone.label));
-            let phones =
-                phones.map(|phone| (phone.label.as_str(), frames_within(phone.start, phone.end, FRAME_RATE)));
+            let phones = phones
+                .map(|phone| (phone.label.as_str(), FrameRate::USUAL.frames_within(phone.start, phone.end)));
             Ok(Some(Gathered::of(frames.features[0].view(), decoded.evidence, phones)))
         };
         let gathered: Vec<_> = self.0.speaker.recordings.par_iter().map(gather).collect::<Result<_>>()?;
@@ -151,7 +150,7 @@ impl Task for ReferenceTask {
 
 fn read_reference(corpus: &Path, settings: &AssessSettings, run: &Run) -> Result<SoundSystem> {
     // A teacher's own folder of loose files is one voice, reading the class's prompts unless it has transcripts.
-    let inputs = [corpus.to_owned()];
+    let inputs = [corpus.into()];
     let own = CorpusSettings { speaker_from: Some("folder".into()), ..CorpusSettings::default() };
     let mut speakers = own.speakers(&inputs, Layout::AssumedSpeakers, run)?;
     let has_labels = speakers
@@ -181,7 +180,7 @@ fn read_reference(corpus: &Path, settings: &AssessSettings, run: &Run) -> Result
 
 /// Scores every recording in `inputs` against its transcript.
 pub fn assess(
-    inputs: &[PathBuf],
+    inputs: &[Input],
     settings: &AssessSettings,
     output: Option<&Path>,
     run: &Run,

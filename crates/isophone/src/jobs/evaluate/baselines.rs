@@ -1,6 +1,6 @@
 //! The usual features that a basis is measured against. All are normalised for each speaker.
 
-use isophone_core::features::{Moments, cosine_transform, speech_mask, with_deltas};
+use isophone_core::features::{Moments, cepstra_of, speech_mask, with_deltas};
 use isophone_core::intrinsic::{Basis, Recording, SPEECH_RANGE, cepstral_weights};
 use isophone_core::linalg::{Pca, matmul};
 use ndarray::{Array1, Array2, Axis, s};
@@ -8,10 +8,10 @@ use ndarray::{Array1, Array2, Axis, s};
 const CEPSTRA: usize = 13;
 
 /// One speaker's features, an array for each recording.
-pub(crate) type Features = Vec<Array2<f32>>;
+pub(super) type Features = Vec<Array2<f32>>;
 
 /// The log power in `count` wider bands, each the sum of adjacent mel bands.
-pub(crate) fn mel(recordings: &[Recording], count: usize) -> Features {
+pub(super) fn mel(recordings: &[Recording], count: usize) -> Features {
     let pooled = |(frames, _): &Recording| {
         let bands = frames.ncols();
         let members =
@@ -22,18 +22,13 @@ pub(crate) fn mel(recordings: &[Recording], count: usize) -> Features {
 }
 
 /// c0 to c12.
-pub(crate) fn cepstra(recordings: &[Recording]) -> Features {
-    let transform = |(frames, _): &Recording| {
-        matmul(
-            *frames,
-            cosine_transform(CEPSTRA.min(frames.ncols()), frames.ncols()).mapv(|weight| weight as f32).t(),
-        )
-    };
+pub(super) fn cepstra(recordings: &[Recording]) -> Features {
+    let transform = |(frames, _): &Recording| cepstra_of(*frames, 0..CEPSTRA.min(frames.ncols()));
     normalised(recordings.iter().map(transform).collect(), recordings)
 }
 
 /// c0 to c12 after the basis's own vocal-tract warp and weighting, then two orders of slopes.
-pub(crate) fn warped_cepstra(basis: &Basis, recordings: &[Recording]) -> Features {
+pub(super) fn warped_cepstra(basis: &Basis, recordings: &[Recording]) -> Features {
     let first = |frames: &Array2<f32>| with_deltas(frames.slice(s![.., ..CEPSTRA.min(frames.ncols())]), 2);
     let mut features = normalised(basis.normalised_input(recordings).iter().map(first).collect(), recordings);
     let weights: Array1<f32> =
@@ -43,7 +38,7 @@ pub(crate) fn warped_cepstra(basis: &Basis, recordings: &[Recording]) -> Feature
 }
 
 /// The principal components of the speakers' normalised mel bands.
-pub(crate) fn principal_axes(speakers: &[Vec<Recording>], bands: usize) -> Option<Pca> {
+pub(super) fn principal_axes(speakers: &[Vec<Recording>], bands: usize) -> Option<Pca> {
     let speech = |recordings: &Vec<Recording>| -> Features {
         let every_tenth = |(frames, (_, levels)): (Array2<f32>, &Recording)| {
             let mask = speech_mask(levels, SPEECH_RANGE);
@@ -56,7 +51,7 @@ pub(crate) fn principal_axes(speakers: &[Vec<Recording>], bands: usize) -> Optio
     Pca::fit(ndarray::concatenate(Axis(0), &views).ok()?.view(), bands)
 }
 
-pub(crate) fn principal_components(axes: &Pca, recordings: &[Recording]) -> Features {
+pub(super) fn principal_components(axes: &Pca, recordings: &[Recording]) -> Features {
     let project = |frames: &Array2<f32>| axes.project(frames.view()).mapv(|value| value as f32);
     mel(recordings, axes.mean.len()).iter().map(project).collect()
 }

@@ -4,13 +4,14 @@ mod baselines;
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use isophone_core::features::{Band, FRAME_RATE};
 use isophone_core::intrinsic::discrimination::{Tag, phone_accuracy, word_precision};
-use isophone_core::intrinsic::{Basis, Method, spoken_part, spread};
+use isophone_core::intrinsic::{Basis, Method, spoken_part};
 use isophone_core::random::generator;
-use isophone_io::corpus::Transcript;
+use isophone_core::sampling::spread;
+use isophone_io::corpus::{Input, Transcript};
 use isophone_io::labels::{Interval, is_silence};
 use isophone_io::table::Table;
 use isophone_report::figure::Figure;
@@ -24,6 +25,7 @@ use crate::frames::sample::{Excerpt, Sample};
 use crate::jobs::fit::fit_on;
 use crate::language::stress::split_stress;
 use crate::models::basis::load_basis;
+use crate::models::source::ModelSource;
 use crate::output::destination::Destination;
 use crate::runtime::corpus::{CorpusSettings, Layout, counted};
 use crate::runtime::settings::{default_from_flags, require_within};
@@ -42,7 +44,7 @@ const LONGEST_WORD_SECONDS: f64 = 3.0;
 pub struct EvaluateSettings {
     /// Basis to score on all the speakers [default: fit one on half the speakers, and score the rest]
     #[arg(long, value_name = "FILE")]
-    pub basis: Option<PathBuf>,
+    pub basis: Option<ModelSource>,
     /// Numbers of dimensions to score, comma-separated; features with fewer are scored whole
     #[arg(long, value_name = "N", value_delimiter = ',', default_value = "2,4,8,13,26,40")]
     pub dimensions: Vec<usize>,
@@ -154,14 +156,14 @@ impl Evaluation {
 
 /// Scores features on the labelled words and phones in `inputs`.
 pub fn evaluate(
-    inputs: &[PathBuf],
+    inputs: &[Input],
     settings: &EvaluateSettings,
     output: Option<&Path>,
     run: &Run,
 ) -> Result<Evaluation> {
     run.install(|| {
         require_within("dimensions", settings.dimensions.iter().copied().min().unwrap_or(0), 1..=1000)?;
-        let given = settings.basis.as_deref().map(|path| load_basis(Some(path), Band::Wide)).transpose()?;
+        let given = settings.basis.as_ref().map(|source| load_basis(Some(source), Band::Wide)).transpose()?;
         let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
         let destination = Destination::open("evaluate", output, inputs, settings, run)?;
         let filterbanks = |band| -> Vec<_> {

@@ -5,13 +5,15 @@ mod vocabulary;
 mod words;
 
 use std::collections::BTreeMap;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 
 use isophone_core::features::Band;
 pub use isophone_core::recognition::Method;
+use isophone_io::corpus::Input;
 use serde::{Deserialize, Serialize};
 
 use crate::models::basis::load_basis;
+use crate::models::source::ModelSource;
 use crate::output::destination::Destination;
 use crate::runtime::corpus::{CorpusSettings, Layout};
 use crate::runtime::settings::default_from_flags;
@@ -25,7 +27,7 @@ use words::{Reader, Voice};
 pub struct RecognizeSettings {
     /// Recordings of single words by other people, each with its transcript; may be repeated
     #[arg(long, value_name = "CORPUS", required = true)]
-    pub examples: Vec<PathBuf>,
+    pub examples: Vec<Input>,
     /// Only these speakers' examples, comma-separated; --speakers selects among the queries [default: all]
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     pub example_speakers: Vec<String>,
@@ -35,7 +37,7 @@ pub struct RecognizeSettings {
     pub method: Method,
     /// Basis for 'dtw' [default: the built-in one, and one fitted to these recordings without their labels]
     #[arg(long, value_name = "FILE")]
-    pub basis: Option<PathBuf>,
+    pub basis: Option<ModelSource>,
     /// 'wide' or 'telephone' [default: the widest that a speaker and the examples both have]
     #[arg(long, conflicts_with = "basis")]
     pub band: Option<Band>,
@@ -47,7 +49,7 @@ default_from_flags!(RecognizeSettings);
 
 /// Names the word in each recording of `inputs`.
 pub fn recognize(
-    inputs: &[PathBuf],
+    inputs: &[Input],
     settings: &RecognizeSettings,
     output: Option<&Path>,
     run: &Run,
@@ -59,7 +61,7 @@ pub fn recognize(
         if settings.basis.is_some() && settings.method != Method::Dtw {
             return Err(Error::setting("--basis is only used by --method dtw"));
         }
-        let given = settings.basis.as_deref().map(|path| load_basis(Some(path), Band::Wide)).transpose()?;
+        let given = settings.basis.as_ref().map(|source| load_basis(Some(source), Band::Wide)).transpose()?;
         let forced = given.as_ref().map(|basis| basis.band()).or(settings.band);
         let queries = settings.corpus.speakers(inputs, Layout::WholeRecordings, run)?;
         let of_examples = CorpusSettings {

@@ -3,9 +3,12 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use isophone_core::features::{Band, BandEvidence, Frames, FrontEnd, HOP, MelBands, Output, RATE};
-use isophone_core::intrinsic::{self, Basis, spoken_part, spread};
-use isophone_core::recognition::{Method, STRUCTURE_HOP, structure_bands};
+use isophone_core::features::{
+    Band, BandEvidence, Frames, FrontEnd, HOP, MelBands, Output, RATE, filterbanks,
+};
+use isophone_core::intrinsic::{self, Basis, spoken_part};
+use isophone_core::recognition::{Method, STRUCTURE_HOP};
+use isophone_core::sampling::spread;
 use isophone_io::corpus::{Recording, Speaker, Transcript};
 use rayon::prelude::*;
 
@@ -60,7 +63,7 @@ impl Reader {
         let filterbank = |band| match (method, given) {
             (Method::Dtw, Some(basis)) => Ok((band, basis.bands())),
             (Method::Dtw, None) => load_basis(None, band).map(|basis| (band, basis.bands())),
-            _ => Ok((band, structure_bands(band))),
+            _ => Ok((band, filterbanks::utterance(band))),
         };
         let bands = Band::ALL.into_iter().filter(|&band| forced.is_none_or(|forced| forced == band));
         let filterbanks = bands.map(filterbank).collect::<Result<Vec<_>>>()?;

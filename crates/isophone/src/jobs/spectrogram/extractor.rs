@@ -46,7 +46,7 @@ impl Extractor {
                 plain(Output::Cepstra { bands: bands(MEL_BANDS), first: 0, count }, count)
             }
             Kind::Intrinsic => {
-                let projector = Projector::load(settings.basis.as_deref(), settings.band)?;
+                let projector = Projector::load(settings.basis.as_ref(), settings.band)?;
                 let dimensions = dimensions(projector.dimensions(), projector.dimensions())?;
                 Self { front_end: FrontEnd::new(&projector.inputs()), projector: Some(projector), dimensions }
             }

@@ -2,13 +2,13 @@
 
 mod extractor;
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub use extractor::Extractor;
 use isophone_core::features::{Band, FRAME_RATE};
 use isophone_io::arrays;
-use isophone_io::corpus::Recording;
+use isophone_io::corpus::{Input, Recording};
 use isophone_io::table::Table;
 use isophone_report::figure::Figure;
 use isophone_report::recording::Features;
@@ -17,6 +17,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::frames::decode::read_frames;
+use crate::models::source::ModelSource;
 use crate::output::destination::Destination;
 use crate::output::excerpt::{Clip, ComponentProfile};
 use crate::runtime::corpus::{CorpusSettings, Layout};
@@ -56,7 +57,7 @@ pub struct SpectrogramSettings {
     pub kind: Kind,
     /// Intrinsic basis made by 'fit' [default: built in]
     #[arg(long, value_name = "FILE")]
-    pub basis: Option<PathBuf>,
+    pub basis: Option<ModelSource>,
     /// Components, bins, bands or coefficients to keep [default: as listed under --kind; all components]
     #[arg(long, value_name = "N")]
     pub dimensions: Option<usize>,
@@ -93,7 +94,7 @@ pub struct Spectrogram {
 
 /// Computes features for every recording in `inputs`.
 pub fn spectrogram(
-    inputs: &[PathBuf],
+    inputs: &[Input],
     settings: &SpectrogramSettings,
     output: Option<&Path>,
     run: &Run,

@@ -106,7 +106,7 @@ impl Progress for Run {
 
 /// Trains a model on `inputs` from a flat start, and writes it to `output`: a file, or a folder to put it in.
 pub fn train(
-    inputs: &[PathBuf],
+    inputs: &[crate::Input],
     settings: &TrainSettings,
     output: Option<&Path>,
     run: &Run,
