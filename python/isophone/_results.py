@@ -134,7 +134,7 @@ class Spectrograms(Result, Mapping[str, "NDArray[np.float32]"]):
     Attributes
     ----------
     figures : dict of Figure
-        With ``plot=True`` and no ``output``.
+        With ``plot=True``.
     """
 
     figures: dict[str, Figure]
@@ -348,7 +348,7 @@ class Utterances(Result):
     edges : DataFrame
         One row for each recording and pair of its sounds.
     figures : dict of Figure
-        By recording, when there is no ``output``.
+        By recording.
     """
 
     edges: pd.DataFrame

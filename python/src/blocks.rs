@@ -46,7 +46,7 @@ impl Extractor {
             require_finite("samples", samples, audio::LARGEST_SAMPLE)?;
             self.0.of_samples(samples, rate).map_err(raise)
         })??;
-        Ok(frames.into_pyarray(py))
+        Ok(frames.frames.into_pyarray(py))
     }
 }
 

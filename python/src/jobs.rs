@@ -188,16 +188,15 @@ fn spectrogram(
     settings: &spectrogram::SpectrogramSettings,
     Request { inputs, output, run }: Request,
 ) -> Result<Results> {
-    let (mut frames, mut figures) = (Vec::new(), Vec::new());
-    for recording in spectrogram::spectrogram(inputs, settings, output, run)? {
-        for (figure, suffix) in recording.figures.into_iter().zip(["", ".components"]) {
-            figures.push((format!("{}{suffix}", recording.id), Value::Figure(figure)));
-        }
-        frames.push((
-            recording.id,
-            recording.frames.map_or(Value::plain(()), |frames| Value::Array(frames.into_dyn())),
-        ));
-    }
+    // Frames that are on disk are read when Python asks for them, so that a corpus need not fit in memory.
+    let keep = |spectrogram::Spectrogram { id, features, figures }| {
+        let frames =
+            if output.is_some() { Value::plain(()) } else { Value::Array(features.frames.into_dyn()) };
+        ((id, frames), figures)
+    };
+    let (frames, figures): (Vec<_>, Vec<_>) =
+        spectrogram::spectrogram_each(inputs, settings, output, run, &keep)?.into_iter().unzip();
+    let figures = figures.into_iter().flatten().map(|(stem, figure)| (stem, Value::Figure(figure))).collect();
     Ok(vec![("_frames", Value::Dictionary(frames)), ("figures", Value::Dictionary(figures))])
 }
 
@@ -242,6 +241,6 @@ fn utterance(
 ) -> Result<Results> {
     let utterances = utterance::utterance(inputs, settings, output, run)?;
     let edges = Value::Table(utterance::edge_table(&utterances));
-    let figures = utterances.into_iter().filter_map(|one| Some((one.id, Value::Figure(one.figure?))));
+    let figures = utterances.into_iter().map(|one| (one.id, Value::Figure(one.figure)));
     Ok(vec![("edges", edges), ("figures", Value::dictionary(figures))])
 }

@@ -11,8 +11,9 @@ mod output;
 mod runtime;
 
 pub use frames::choice::FeatureChoice;
+pub use frames::source::{Features, Origin};
 pub use isophone_core as core;
-pub use isophone_core::features::Band;
+pub use isophone_core::features::{Band, FrameRate};
 pub use isophone_io as io;
 pub use isophone_io::Problem;
 pub use isophone_io::corpus::{Audio, Input};

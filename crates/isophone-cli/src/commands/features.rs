@@ -3,7 +3,7 @@
 use isophone::evaluate::{EvaluateSettings, Evaluation, Measure, Score, evaluate};
 use isophone::fit::{FitSettings, fit};
 use isophone::recognize::{Confusion, RecognizeSettings, recognize};
-use isophone::utterance::{UtteranceSettings, utterance};
+use isophone::utterance::{UtteranceSettings, utterance_each};
 use isophone::{Result, Run, counted};
 
 use super::Job;
@@ -60,7 +60,7 @@ impl Command {
             }
             Self::Utterance(job) => {
                 let output = job.output.or_default("utterance");
-                let count = utterance(&job.inputs, &job.settings, Some(&output), run)?.len();
+                let count = utterance_each(&job.inputs, &job.settings, Some(&output), run, &drop)?.len();
                 Ok(format!("Wrote the structure of {} to {}", counted(count, "recording"), output.display()))
             }
         }

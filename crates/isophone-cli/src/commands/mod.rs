@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 
 use isophone::analyze::{Analysis, AnalyzeSettings, analyze};
 use isophone::demo::demo;
-use isophone::spectrogram::{SpectrogramSettings, spectrogram};
+use isophone::spectrogram::{SpectrogramSettings, spectrogram_each};
 use isophone::{Input, Result, Run};
 
 /// A job's command line.
@@ -90,7 +90,7 @@ impl Command {
             }
             Self::Spectrogram(job) => {
                 let output = job.output.or_default("spectrogram");
-                let written = spectrogram(&job.inputs, &job.settings, Some(&output), run)?.len();
+                let written = spectrogram_each(&job.inputs, &job.settings, Some(&output), run, &drop)?.len();
                 Ok(format!(
                     "Wrote the features of {} to {}",
                     isophone::counted(written, "recording"),

@@ -2,5 +2,8 @@
 
 pub(crate) mod choice;
 pub(crate) mod decode;
+pub(crate) mod intrinsic;
 pub(crate) mod projection;
 pub(crate) mod sample;
+pub(crate) mod source;
+pub(crate) mod spectral;

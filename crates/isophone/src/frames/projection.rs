@@ -2,25 +2,13 @@
 
 use std::sync::Arc;
 
-use isophone_core::features::{Band, BandEvidence, Frames, Output};
+use isophone_core::features::{Band, Frames, Output};
 use isophone_core::intrinsic::Basis;
 use ndarray::Array2;
 
 use crate::Result;
 use crate::models::basis::load_basis;
 use crate::models::source::ModelSource;
-
-/// The user's basis needs frequencies that the speech lacks.
-pub(crate) struct BandMismatch;
-
-impl std::fmt::Display for BandMismatch {
-    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
-        formatter.write_str(
-            "this is telephone-band speech and --basis is wide-band, so its features will be poor; \
-             leave out --basis, or fit one with --band telephone.",
-        )
-    }
-}
 
 /// A basis for each band that may be needed, narrowest first.
 pub(crate) struct Projector {
@@ -54,23 +42,16 @@ impl Projector {
         self.bases[index].project_speaker(&inputs, dimensions)
     }
 
-    /// Projects in the widest band that all of the speaker's recordings have.
-    pub fn project_in_own_band(
-        &self,
-        mut recordings: Vec<Frames>,
-        dimensions: usize,
-    ) -> (Vec<Array2<f32>>, Option<BandMismatch>) {
-        let evidence: Vec<BandEvidence> = recordings.iter().map(BandEvidence::of).collect();
-        // One basis for all of a speaker's recordings, since components of two bases cannot be compared.
-        let band = BandEvidence::shared_band(&evidence);
-        let index = self.index_for(band);
-        let mismatch = (self.bases[index].band() > band).then_some(BandMismatch);
-        // The other band's frames are a third of the peak memory.
-        let features = recordings.iter_mut().flat_map(|frames| frames.features.iter_mut().enumerate());
-        features
-            .filter(|(other, _)| *other != index)
-            .for_each(|(_, unused)| *unused = Array2::default((0, 0)));
-        (self.project(&recordings.iter().collect::<Vec<_>>(), band, dimensions), mismatch)
+    /// Frees the frames that projecting in `band` does not need, which are a third of the peak memory.
+    pub fn drop_other_bands(&self, frames: &mut Frames, band: Band) {
+        let others =
+            frames.features.iter_mut().enumerate().filter(|(index, _)| *index != self.index_for(band));
+        others.for_each(|(_, unused)| *unused = Array2::default((0, 0)));
+    }
+
+    /// The band of the basis that speech in `band` gets.
+    pub fn band_for(&self, band: Band) -> Band {
+        self.bases[self.index_for(band)].band()
     }
 
     fn index_for(&self, band: Band) -> usize {

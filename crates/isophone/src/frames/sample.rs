@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use isophone_core::features::{Band, BandEvidence, FRAME_RATE, FrontEnd, MelBands, Output};
+use isophone_core::features::{Band, BandEvidence, FrameRate, FrontEnd, MelBands, Output};
 use isophone_core::intrinsic::{self};
 use isophone_core::random::generator;
 use isophone_core::sampling::spread;
@@ -169,7 +169,7 @@ impl Reader<'_> {
 impl Excerpt<'_> {
     /// Where a labelled stretch lies in the excerpt, if all of it was kept.
     pub fn locate(&self, interval: &Interval) -> Option<Range<usize>> {
-        let [start, end] = [interval.start, interval.end].map(|time| (time * FRAME_RATE).round() as usize);
+        let Range { start, end } = FrameRate::USUAL.frames_within(interval.start, interval.end);
         let piece = start / PIECE;
         let whole = self.stride == 1 || (piece.is_multiple_of(self.stride) && end <= (piece + 1) * PIECE);
         let first = piece / self.stride * PIECE + start % PIECE;
@@ -188,7 +188,7 @@ impl Excerpt<'_> {
     /// In an interview, the other voices must not count as this speaker's speech.
     fn silence_all_but(&mut self, turns: &[Interval]) {
         for (index, level) in self.levels.iter_mut().enumerate() {
-            let time = (index / PIECE * self.stride * PIECE + index % PIECE) as f64 / FRAME_RATE;
+            let time = FrameRate::USUAL.centre(index / PIECE * self.stride * PIECE + index % PIECE);
             if turns.get(turns.partition_point(|turn| turn.end <= time)).is_none_or(|turn| turn.start > time)
             {
                 *level = 0.0;

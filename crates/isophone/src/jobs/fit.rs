@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use isophone_core::features::{Band, FRAME_RATE};
+use isophone_core::features::{Band, FrameRate};
 use isophone_core::intrinsic::{Basis, FitOptions, IntrinsicError, Kernel, Method, Training};
 use isophone_core::random::generator;
 use isophone_io::corpus::Input;
@@ -94,7 +94,7 @@ pub fn fit(inputs: &[Input], settings: &FitSettings, output: Option<&Path>, run:
         let path =
             destination.map(|destination| destination.write(&basis_bytes(&basis)?, run)).transpose()?;
         let frames: usize = sample.speakers.iter().flatten().map(|excerpt| excerpt.levels.len()).sum();
-        Ok(Fitted { basis, speakers: sample.speakers.len(), seconds: frames as f64 / FRAME_RATE, path })
+        Ok(Fitted { basis, speakers: sample.speakers.len(), seconds: FrameRate::USUAL.seconds(frames), path })
     })
 }
 

@@ -46,8 +46,8 @@ pub struct Utterance {
     pub events: Vec<(f64, f64)>,
     /// The Bhattacharyya distance between every two sounds.
     pub distances: Array2<f64>,
-    /// `None` when it went to an output folder.
-    pub figure: Option<Figure>,
+    /// The spectrogram cut into those sounds, beside their distances.
+    pub figure: Figure,
 }
 
 /// Merges each recording's frames into a few sounds, and draws the structure that they form.
@@ -57,6 +57,17 @@ pub fn utterance(
     output: Option<&Path>,
     run: &Run,
 ) -> Result<Vec<Utterance>> {
+    utterance_each(inputs, settings, output, run, &|utterance| utterance)
+}
+
+/// As [`utterance`], but hands each recording's result to `keep` as soon as it is ready, and holds only what that returns.
+pub fn utterance_each<Kept: Send>(
+    inputs: &[Input],
+    settings: &UtteranceSettings,
+    output: Option<&Path>,
+    run: &Run,
+    keep: &(dyn Fn(Utterance) -> Kept + Sync),
+) -> Result<Vec<Kept>> {
     run.install(|| {
         require_within("events", settings.events, 3..=60)?;
         require_within("start", settings.start, 0.0..=86_400.0)?;
@@ -65,20 +76,18 @@ pub fn utterance(
         let destination = Destination::open("utterance", output, inputs, settings, run)?;
         let recordings: Vec<&Recording> = speakers.iter().flat_map(|speaker| &speaker.recordings).collect();
         let found = run.map("Forming structures", &recordings, |recording| {
-            let Some(mut utterance) = structure_of(recording, settings, run) else { return Ok(None) };
-            if let Some(destination) = &destination
-                && let Some(figure) = utterance.figure.take()
-            {
-                destination.write_figure(&recording.id, &figure)?;
+            let Some(utterance) = structure_of(recording, settings, run) else { return Ok(None) };
+            if let Some(destination) = &destination {
+                destination.write_figure(&recording.id, &utterance.figure)?;
             }
-            Ok(Some(utterance))
+            Ok(Some((edge_table(std::slice::from_ref(&utterance)), keep(utterance))))
         })?;
-        let found: Vec<Utterance> = found.into_iter().flatten().collect();
+        let (edges, found): (Vec<Table>, Vec<Kept>) = found.into_iter().flatten().unzip();
         if found.is_empty() {
             return Err(run.nothing_done("no recording has a structure"));
         }
         if let Some(destination) = destination {
-            destination.write_table("edges.csv", &edge_table(&found))?;
+            destination.write_table("edges.csv", &Table::stack(edges))?;
             destination.finish(run)?;
         }
         Ok(found)
@@ -102,7 +111,7 @@ fn structure_of(recording: &Recording, settings: &UtteranceSettings, run: &Run) 
     let excerpt = Excerpt { start: settings.start, samples: &samples, tiers: &[] };
     let figure =
         isophone_report::intrinsic::utterance(excerpt, fourier.features[0].view(), &events, distances.view());
-    Some(Utterance { id: recording.id.clone(), events, distances, figure: Some(figure) })
+    Some(Utterance { id: recording.id.clone(), events, distances, figure })
 }
 
 /// What `edges.csv` holds.

@@ -6,7 +6,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::path::Path;
 
-use isophone_core::features::{Band, FRAME_RATE};
+use isophone_core::features::{Band, FrameRate};
 use isophone_core::intrinsic::discrimination::{Tag, phone_accuracy, word_precision};
 use isophone_core::intrinsic::{Basis, Method, spoken_part};
 use isophone_core::random::generator;
@@ -360,7 +360,7 @@ fn words_of(excerpt: &Excerpt, mut tier: Vec<Interval>, run: &Run) -> Vec<(Strin
     tier.retain(|word| !is_silence(&word.label) && word.end - word.start > SHORTEST_WORD_SECONDS - 1e-6);
     words
         .extend(tier.into_iter().filter_map(|word| excerpt.locate(&word).map(|frames| (word.label, frames))));
-    words.retain(|(_, frames)| frames.len() as f64 <= LONGEST_WORD_SECONDS * FRAME_RATE);
+    words.retain(|(_, frames)| FrameRate::USUAL.seconds(frames.len()) <= LONGEST_WORD_SECONDS);
     words
 }
 

@@ -3,7 +3,7 @@
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use isophone_core::features::{Band, FRAME_RATE};
+use isophone_core::features::{Band, FrameRate};
 use isophone_core::intrinsic::{self, Basis, Training};
 use isophone_core::recognition::{Method, Recogniser, intrinsic_word, paper_word, structure_word};
 use ndarray::Array2;
@@ -106,7 +106,7 @@ impl<'a> Describer<'a> {
 }
 
 fn seconds(voice: &Voice) -> f64 {
-    voice.words.iter().map(|word| word.spoken.len()).sum::<usize>() as f64 / FRAME_RATE
+    FrameRate::USUAL.seconds(voice.words.iter().map(|word| word.spoken.len()).sum())
 }
 
 pub(super) struct Vocabulary<'a> {

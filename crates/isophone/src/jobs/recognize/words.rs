@@ -3,9 +3,7 @@
 use std::collections::BTreeMap;
 use std::ops::Range;
 
-use isophone_core::features::{
-    Band, BandEvidence, Frames, FrontEnd, HOP, MelBands, Output, RATE, filterbanks,
-};
+use isophone_core::features::{Band, BandEvidence, Frames, FrontEnd, HOP, MelBands, Output, filterbanks};
 use isophone_core::intrinsic::{self, Basis, spoken_part};
 use isophone_core::recognition::{Method, STRUCTURE_HOP};
 use isophone_core::sampling::spread;
@@ -54,7 +52,6 @@ pub(super) struct Reader {
     pub method: Method,
     filterbanks: Vec<(Band, MelBands)>,
     front_end: FrontEnd,
-    frame_rate: f64,
 }
 
 impl Reader {
@@ -69,12 +66,7 @@ impl Reader {
         let filterbanks = bands.map(filterbank).collect::<Result<Vec<_>>>()?;
         let outputs: Vec<_> = filterbanks.iter().map(|&(_, bands)| Output::Mel(bands)).collect();
         let hop = if method == Method::Dtw { HOP } else { STRUCTURE_HOP };
-        Ok(Self {
-            method,
-            filterbanks,
-            front_end: FrontEnd::new(&outputs).with_hop(hop),
-            frame_rate: (RATE / hop) as f64,
-        })
+        Ok(Self { method, filterbanks, front_end: FrontEnd::new(&outputs).with_hop(hop) })
     }
 
     pub fn frames<'w>(&self, word: &'w Word, band: Band) -> intrinsic::Recording<'w> {
@@ -151,7 +143,7 @@ impl Reader {
     ) -> Result<Option<Word<'a>>> {
         let Some((frames, _)) = read_frames(recording, &self.front_end, run)? else { return Ok(None) };
         let spoken = spoken_part(&frames.levels).unwrap_or_default();
-        let seconds = spoken.len() as f64 / self.frame_rate;
+        let seconds = self.front_end.rate().seconds(spoken.len());
         let fault = if seconds < SHORTEST_SECONDS {
             format!(
                 "it has {seconds:.2} s of sound, too short to segment; a word needs at least {SHORTEST_SECONDS} s"

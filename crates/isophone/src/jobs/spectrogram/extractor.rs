@@ -1,80 +1,58 @@
-//! From samples or front-end frames to the features that the settings ask for.
+//! The source of frames that the settings ask for.
 
-use isophone_core::features::{BINS, Band, Frames, FrontEnd, MelBands, Output};
+use isophone_core::features::{BINS, Band};
 use isophone_io::audio;
-use ndarray::{Array2, s};
 
-use super::{Kind, SpectrogramSettings};
-use crate::frames::projection::{BandMismatch, Projector};
+use super::settings::{Kind, SpectrogramSettings};
+use crate::frames::decode::Signal;
+use crate::frames::intrinsic::IntrinsicSource;
+use crate::frames::source::{Features, FrameSource};
+use crate::frames::spectral::{MEL_BANDS, SpectralSource};
 use crate::runtime::settings::require_within;
 use crate::{Error, Result};
 
-const MEL_BANDS: usize = 40;
 const MOST_MEL_BANDS: usize = 128;
 const CEPSTRA: usize = 13;
 
 /// Computes one kind of features. Configure it once, and use it for any number of signals.
+///
+/// ```
+/// use isophone::spectrogram::{Extractor, Kind, SpectrogramSettings};
+///
+/// let mfcc = Extractor::new(&SpectrogramSettings { kind: Kind::Mfcc, ..Default::default() })?;
+/// let features = mfcc.of_samples(&[0.0; 44_100], 44_100)?;
+/// assert_eq!(features.frames.dim(), (100, 13));
+/// assert_eq!(features.rate.frames_within(0.25, 0.5), 25..50);
+/// # Ok::<(), isophone::Error>(())
+/// ```
 pub struct Extractor {
-    front_end: FrontEnd,
-    projector: Option<Projector>,
-    dimensions: usize,
+    pub(super) source: Box<dyn FrameSource>,
 }
 
 impl Extractor {
+    /// Fails if the settings do not fit together, or a basis cannot be read.
     pub fn new(settings: &SpectrogramSettings) -> Result<Self> {
         if settings.basis.is_some() && settings.kind != Kind::Intrinsic {
             return Err(Error::setting("--basis applies only to --kind intrinsic"));
         }
         let dimensions =
             |usual, most| require_within("dimensions", settings.dimensions.unwrap_or(usual), 1..=most);
-        let bands = |count| match settings.band {
-            Some(Band::Telephone) => MelBands::new(count, 300.0, 3400.0),
-            _ => MelBands::new(count, 60.0, 7800.0),
-        };
-        let plain = |output: Output, dimensions| Self {
-            front_end: FrontEnd::new(&[output]),
-            projector: None,
-            dimensions,
-        };
-        Ok(match settings.kind {
-            Kind::Fourier => plain(Output::Fourier, dimensions(BINS, BINS)?),
-            Kind::Mel => {
-                dimensions(MEL_BANDS, MOST_MEL_BANDS).map(|count| plain(Output::Mel(bands(count)), count))?
-            }
-            Kind::Mfcc => {
-                let count = dimensions(CEPSTRA, MEL_BANDS)?;
-                plain(Output::Cepstra { bands: bands(MEL_BANDS), first: 0, count }, count)
-            }
+        let band = settings.band.unwrap_or(Band::Wide);
+        let source: Box<dyn FrameSource> = match settings.kind {
+            Kind::Fourier => Box::new(SpectralSource::fourier(dimensions(BINS, BINS)?)),
+            Kind::Mel => Box::new(SpectralSource::mel(dimensions(MEL_BANDS, MOST_MEL_BANDS)?, band)),
+            Kind::Mfcc => Box::new(SpectralSource::cepstra(dimensions(CEPSTRA, MEL_BANDS)?, band)),
             Kind::Intrinsic => {
-                let projector = Projector::load(settings.basis.as_ref(), settings.band)?;
-                let dimensions = dimensions(projector.dimensions(), projector.dimensions())?;
-                Self { front_end: FrontEnd::new(&projector.inputs()), projector: Some(projector), dimensions }
+                Box::new(IntrinsicSource::new(settings.basis.as_ref(), settings.band, settings.dimensions)?)
             }
-        })
+        };
+        Ok(Self { source })
     }
 
     /// The features of one signal at `rate` Hz, with full scale at ±1. It runs on the caller's threads.
-    pub fn of_samples(&self, samples: &[f32], rate: u32) -> Result<Array2<f32>> {
-        let frames = match rate {
-            audio::RATE => self.front_end.frames(samples),
-            _ => self.front_end.frames(&audio::resample(samples, rate)?),
-        };
-        Ok(self.finish(vec![frames]).0.remove(0))
-    }
-
-    pub(super) fn front_end(&self) -> &FrontEnd {
-        &self.front_end
-    }
-
-    /// The features of each of one speaker's recordings.
-    pub(super) fn finish(&self, recordings: Vec<Frames>) -> (Vec<Array2<f32>>, Option<BandMismatch>) {
-        if let Some(projector) = &self.projector {
-            return projector.project_in_own_band(recordings, self.dimensions);
-        }
-        let keep = |mut frames: Frames| match frames.features.remove(0) {
-            features if features.ncols() == self.dimensions => features,
-            features => features.slice(s![.., ..self.dimensions]).to_owned(),
-        };
-        (recordings.into_iter().map(keep).collect(), None)
+    pub fn of_samples(&self, samples: &[f32], rate: u32) -> Result<Features> {
+        let resampled = (rate != audio::RATE).then(|| audio::resample(samples, rate)).transpose()?;
+        let features = self.source.features(&[Signal::Samples(resampled.as_deref().unwrap_or(samples))])?;
+        Ok(features.into_iter().flatten().next().expect("samples in memory can be read"))
     }
 }
