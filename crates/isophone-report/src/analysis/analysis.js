@@ -21,7 +21,9 @@ function contrastOf(entity, phoneA, phoneB) {
     (key) => (profile[key][at] ?? NaN) / 100,
   );
   const tokens = [profile.tokens[first], profile.tokens[second]];
-  return Number.isNaN(distance) ? null : { entity, phoneA, phoneB, distance, low, high, p: 10 ** -logP, pillai, tokens };
+  return Number.isNaN(distance)
+    ? null
+    : { entity, phoneA, phoneB, distance, low, high, p: 10 ** -logP, pillai, tokens };
 }
 
 function contrastsOf(entity) {
@@ -35,10 +37,13 @@ const pairName = (contrast) => `${contrast.phoneA}–${contrast.phoneB}`;
 const range = ({ low, high }) => (Number.isNaN(low) ? "" : `${fixed(low)}–${fixed(high)}`);
 const pText = ({ p }) => (Number.isNaN(p) ? "" : p < 0.001 ? "<0.001" : p.toPrecision(p < 0.01 ? 1 : 2));
 const closeness = ({ distance, high }) => distance + (high || distance);
-const reachOf = (contrasts) => Math.max(0.01, ...contrasts.map((contrast) => contrast.high || contrast.distance));
+const reachOf = (contrasts) =>
+  Math.max(0.01, ...contrasts.map((contrast) => contrast.high || contrast.distance));
 
 function pillaiText({ pillai, tokens }) {
-  return Number.isNaN(pillai) ? "" : `${fixed(pillai)} (${fixed(index.dimensions / (tokens[0] + tokens[1] - 1))})`;
+  return Number.isNaN(pillai)
+    ? ""
+    : `${fixed(pillai)} (${fixed(index.dimensions / (tokens[0] + tokens[1] - 1))})`;
 }
 
 function intervalBar({ distance, low, high }, reach, colour) {
@@ -59,7 +64,10 @@ function listenButtons({ entity, phoneA, phoneB }) {
     const takes = examples.filter(([label]) => label === phone);
     if (!takes.length) return [];
     let turn = 0;
-    const title = takes.map(([, word]) => word).filter(Boolean).join(", ");
+    const title = takes
+      .map(([, word]) => word)
+      .filter(Boolean)
+      .join(", ");
     const onclick = () => listen(...takes[turn++ % takes.length].slice(2));
     return element("button", { onclick, title, className: "listen" }, `▶ ${phone}`);
   });
@@ -67,9 +75,27 @@ function listenButtons({ entity, phoneA, phoneB }) {
 
 /** Fills the element `id` with a table. Each column is a heading and a function of the row. */
 function showTable(id, rows, columns, whenEmpty) {
-  const line = (tag, cells) => element("tr", {}, cells.map((cell) => element(tag, {}, cell)));
-  const body = rows.map((row) => line("td", columns.map(([, cell]) => cell(row))));
-  const table = element("table", {}, line("th", columns.map(([heading]) => heading)), body);
+  const line = (tag, cells) =>
+    element(
+      "tr",
+      {},
+      cells.map((cell) => element(tag, {}, cell)),
+    );
+  const body = rows.map((row) =>
+    line(
+      "td",
+      columns.map(([, cell]) => cell(row)),
+    ),
+  );
+  const table = element(
+    "table",
+    {},
+    line(
+      "th",
+      columns.map(([heading]) => heading),
+    ),
+    body,
+  );
   byId(id).replaceChildren(rows.length ? table : element("p", { className: "muted" }, whenEmpty));
 }
 
@@ -90,7 +116,9 @@ function showSpeaker() {
   Object.assign(byId("speaker-failure"), { hidden: !failure, textContent: `No distances: ${failure}.` });
   const figures = readData(`figures-${speaker}`);
   for (const name of ["tree", "matrix", "map"]) showFigure(`phone-${name}`, figures[name]);
-  const closest = contrastsOf(speaker).sort((a, b) => closeness(a) - closeness(b)).slice(0, CLOSEST_SHOWN);
+  const closest = contrastsOf(speaker)
+    .sort((a, b) => closeness(a) - closeness(b))
+    .slice(0, CLOSEST_SHOWN);
   const reach = reachOf(closest);
   const columns = [
     ["Phones", pairName],
@@ -117,11 +145,17 @@ function showComparison() {
     const uncertainty = Math.hypot(first.high - first.distance, second.high - second.distance) || 10;
     return { pair: [first, second], clarity: Math.abs(first.distance - second.distance) / uncertainty };
   });
-  const shown = rows.sort((a, b) => b.clarity - a.clarity).slice(0, DIFFERENCES_SHOWN).map((row) => row.pair);
+  const shown = rows
+    .sort((a, b) => b.clarity - a.clarity)
+    .slice(0, DIFFERENCES_SHOWN)
+    .map((row) => row.pair);
   const reach = reachOf(shown.flat());
   const side = (place) => [
     element("span", { style: `color: ${index.colours[place]}` }, `● ${entities[sides[place]].name}`),
-    (pair) => [fixed(pair[place].distance), element("span", { className: "muted" }, ` ${range(pair[place])}`)],
+    (pair) => [
+      fixed(pair[place].distance),
+      element("span", { className: "muted" }, ` ${range(pair[place])}`),
+    ],
   ];
   const bars = (pair) => pair.map((contrast, place) => intervalBar(contrast, reach, index.colours[place]));
   const columns = [["Phones", (pair) => pairName(pair[0])], side(0), side(1), ["", bars]];
@@ -145,7 +179,12 @@ function showContrast() {
     ["Pillai (chance)", pillaiText],
     ["", listenButtons],
   ];
-  showTable("contrast-table", rows.sort((a, b) => a.distance - b.distance || a.high - b.high), columns, "No speaker has both of these phones.");
+  showTable(
+    "contrast-table",
+    rows.sort((a, b) => a.distance - b.distance || a.high - b.high),
+    columns,
+    "No speaker has both of these phones.",
+  );
 }
 
 const firstColouring = ["speaker-map", "speaker-tree"].map((id) => byId(id).innerHTML);
@@ -159,13 +198,26 @@ function showGrouping() {
 function showRecording() {
   const { figures, sound } = readData(`recording-${chosen("recording-choice")}`);
   showFigure("recording-figures", figures.join(""));
-  Object.assign(byId("play-recording"), { hidden: !sound, onclick: () => listen(sound.link, sound.start, sound.end) });
+  Object.assign(byId("play-recording"), {
+    hidden: !sound,
+    onclick: () => listen(sound.link, sound.start, sound.end),
+  });
 }
 
 function start() {
-  fillChoice("grouping", index.groupings.map((grouping) => grouping.title), 0, showGrouping);
+  fillChoice(
+    "grouping",
+    index.groupings.map((grouping) => grouping.title),
+    0,
+    showGrouping,
+  );
   byId("grouping").parentElement.hidden = index.groupings.length < 2;
-  fillChoice("speaker-choice", index.speakers.map((speaker) => speaker.name), 0, showSpeaker);
+  fillChoice(
+    "speaker-choice",
+    index.speakers.map((speaker) => speaker.name),
+    0,
+    showSpeaker,
+  );
   byId("speaker-map").onclick = (event) => {
     const marker = event.target.closest("[data-item]");
     if (!marker) return;

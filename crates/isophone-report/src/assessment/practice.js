@@ -1,4 +1,3 @@
-
 const LONGEST_RECORDING_SECONDS = 60;
 /** Advice should follow the learner as they improve. */
 const ATTEMPTS_ADVISED_ON = 30;
@@ -39,26 +38,45 @@ async function post(path, body) {
 }
 
 function showAttempt({ sentence, play }) {
-  byId("result").replaceChildren(sentenceView(sentence, play), ...(sentence.status === "ok" ? [keyView()] : []));
+  byId("result").replaceChildren(
+    sentenceView(sentence, play),
+    ...(sentence.status === "ok" ? [keyView()] : []),
+  );
 }
 
 function attemptRow(attempt, index) {
   const { text, scores } = attempt.sentence;
   const before = attempts.slice(0, index).findLast((earlier) => earlier.sentence.text === text);
-  const change = before && Math.round(10 * scores.total) / 10 - Math.round(10 * before.sentence.scores.total) / 10;
-  return element("tr", {},
-    element("td", {}, element("button", { title: "Show again", onclick: () => showAttempt(attempt) }, `${index + 1}`)),
+  const change =
+    before && Math.round(10 * scores.total) / 10 - Math.round(10 * before.sentence.scores.total) / 10;
+  return element(
+    "tr",
+    {},
+    element(
+      "td",
+      {},
+      element("button", { title: "Show again", onclick: () => showAttempt(attempt) }, `${index + 1}`),
+    ),
     element("td", {}, text),
-    element("td", {}, fixed(scores.total), element("span", { className: "bar", style: `width: ${12 * scores.total}px` })),
-    element("td", {}, before ? (change >= 0 ? "+" : "") + fixed(change) : ""));
+    element(
+      "td",
+      {},
+      fixed(scores.total),
+      element("span", { className: "bar", style: `width: ${12 * scores.total}px` }),
+    ),
+    element("td", {}, before ? (change >= 0 ? "+" : "") + fixed(change) : ""),
+  );
 }
 
 async function showProgress() {
   const totals = attempts.map(({ sentence }) => sentence.scores.total);
   const mean = (values) => fixed(values.reduce((sum, value) => sum + value, 0) / values.length);
   const span = Math.min(5, Math.floor(totals.length / 2));
-  byId("trend").textContent = `${plural(totals.length, "attempt")}, best ${fixed(Math.max(...totals))}.` +
-    (span < 2 ? "" : ` Your first ${span} averaged ${mean(totals.slice(0, span))}, your last ${span} ${mean(totals.slice(-span))}.`);
+  byId("trend").textContent =
+    `${plural(totals.length, "attempt")}, best ${fixed(Math.max(...totals))}.` +
+    (span < 2
+      ? ""
+      : ` Your first ${span} averaged ${mean(totals.slice(0, span))}, your last ${span} ${mean(totals.slice(-span))}.`);
   byId("attempts").replaceChildren(...attempts.map(attemptRow).reverse());
   byId("history").hidden = false;
   const recent = attempts.slice(-ATTEMPTS_ADVISED_ON);
@@ -100,21 +118,25 @@ async function record() {
   byId("record").disabled = true;
   try {
     // Noise suppression eats weak sounds such as /θ/ and /f/.
-    const stream = await navigator.mediaDevices.getUserMedia({ audio: { noiseSuppression: false, echoCancellation: false } });
+    const stream = await navigator.mediaDevices.getUserMedia({
+      audio: { noiseSuppression: false, echoCancellation: false },
+    });
     const parts = [];
     const timer = setTimeout(() => recorder.stop(), 1000 * LONGEST_RECORDING_SECONDS);
     recorder = new MediaRecorder(stream);
     recorder.ondataavailable = (event) => parts.push(event.data);
     recorder.onstop = () => {
       clearTimeout(timer);
-      stream.getTracks().forEach((track) => track.stop());
+      for (const track of stream.getTracks()) track.stop();
       showRecording(false);
       assess(new Blob(parts), text);
     };
     recorder.start();
     showRecording(true);
   } catch {
-    complain("The microphone cannot be used. Allow it in the browser's address bar, or choose a recording instead.");
+    complain(
+      "The microphone cannot be used. Allow it in the browser's address bar, or choose a recording instead.",
+    );
   }
   byId("record").disabled = false;
 }

@@ -25,7 +25,8 @@ async function listen(link, start, end) {
     await player.play();
   } catch (error) {
     if (error.name === "AbortError") return;
-    const text = "This recording cannot be played: it has moved, or the browser does not know its format. " +
+    const text =
+      "This recording cannot be played: it has moved, or the browser does not know its format. " +
       "Run again with --with-audio to put clips beside the report.";
     const notice = element("p", { id: "player-problem", className: "notice", role: "alert" }, text);
     notice.style = "position: fixed; inset: auto 0 0; margin: 0";
