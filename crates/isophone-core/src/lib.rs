@@ -14,4 +14,5 @@ pub mod sampling;
 pub mod simd;
 pub mod statistics;
 pub mod structure;
+pub mod tracks;
 pub mod tube;

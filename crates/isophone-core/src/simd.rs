@@ -4,7 +4,7 @@
 //! [`pulp::WithSimd`] and compute with [`Vector`]. Either way, everything they call must be
 //! `#[inline(always)]`, or it is compiled for the baseline processor.
 
-use std::ops::{Add, Mul, Sub};
+use std::ops::{Add, Div, Mul, Sub};
 
 use pulp::{Arch, Simd, WithSimd};
 
@@ -79,6 +79,38 @@ impl<S: Simd> Vector<S> {
     pub fn mul_sub_from(self, factor: Self, minuend: Self) -> Self {
         Self(self.0, self.0.negate_mul_add_e_f32s(self.1, factor.1, minuend.1))
     }
+
+    #[inline(always)]
+    pub fn sqrt(self) -> Self {
+        Self(self.0, self.0.sqrt_f32s(self.1))
+    }
+
+    #[inline(always)]
+    pub fn abs(self) -> Self {
+        Self(self.0, self.0.abs_f32s(self.1))
+    }
+
+    #[inline(always)]
+    pub fn max(self, other: Self) -> Self {
+        Self(self.0, self.0.max_f32s(self.1, other.1))
+    }
+
+    /// The lanes in which `self` is the greater.
+    #[inline(always)]
+    pub fn exceeds(self, other: Self) -> S::m32s {
+        self.0.greater_than_f32s(self.1, other.1)
+    }
+
+    /// `self` in the lanes of `mask`, and `other` in the rest.
+    #[inline(always)]
+    pub fn where_else(self, mask: S::m32s, other: Self) -> Self {
+        Self(self.0, self.0.select_f32s(mask, self.1, other.1))
+    }
+
+    #[inline(always)]
+    pub fn lane(&self, index: usize) -> f32 {
+        bytemuck::cast_slice(std::slice::from_ref(&self.1))[index]
+    }
 }
 
 macro_rules! operator {
@@ -96,6 +128,7 @@ macro_rules! operator {
 operator!(Add, add, add_f32s);
 operator!(Sub, sub, sub_f32s);
 operator!(Mul, mul, mul_f32s);
+operator!(Div, div, div_f32s);
 
 /// The natural logarithm of a positive normal number. It has no branches, so loops over it vectorise.
 #[inline(always)]
