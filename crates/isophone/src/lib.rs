@@ -23,10 +23,10 @@ pub use jobs::{align, analyze, assess, demo, evaluate, fit, recognize, spectrogr
 pub use models::aligner::{Aligner, ModelSettings, UnknownWord};
 pub use models::basis::{basis_bytes, load_basis};
 pub use models::source::ModelSource;
+pub use runtime::cluster::Cluster;
 pub use runtime::corpus::{CorpusSettings, counted};
 pub use runtime::error::{Error, Result};
 pub use runtime::run::{Observer, Run, RunSettings, Silent, thread_pool};
-pub use runtime::tasks::Cluster;
 
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 

@@ -1,12 +1,12 @@
 //! The kinds of frame, and sharing their computation among threads.
 
-use ndarray::{Array2, ArrayView2};
+use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::frames::Frames;
 use super::kernel::{Batch, Recipe, Window};
 use super::mel::{MelBands, cosines};
-use super::stream::FrameStream;
 use super::{BINS, FrameRate, HOP, RATE, WINDOW};
 use crate::simd;
 
@@ -45,52 +45,11 @@ impl Output {
     }
 }
 
-/// Consecutive frames of one recording.
-#[derive(Clone, Debug, PartialEq)]
-pub struct Frames {
-    /// A `frames × width` array for each [`Output`].
-    pub features: Vec<Array2<f32>>,
-    /// Each frame's mean power at 100–4000 Hz, in dB. Digital silence is 0.
-    pub levels: Vec<f32>,
-    /// The same above the telephone band.
-    pub treble: Vec<f32>,
-}
-
-impl Frames {
-    pub fn len(&self) -> usize {
-        self.levels.len()
-    }
-
-    pub fn is_empty(&self) -> bool {
-        self.levels.is_empty()
-    }
-
-    pub fn views(&self) -> Vec<ArrayView2<'_, f32>> {
-        self.features.iter().map(|features| features.view()).collect()
-    }
-
-    /// Adds the frames that follow these, from the same front end.
-    pub fn append(&mut self, later: Self) {
-        if self.is_empty() {
-            *self = later;
-            return;
-        }
-        for (features, more) in self.features.iter_mut().zip(later.features) {
-            let shape = (features.nrows() + more.nrows(), more.ncols());
-            let (mut values, _) = std::mem::take(features).into_raw_vec_and_offset();
-            values.extend(more.into_raw_vec_and_offset().0);
-            *features = Array2::from_shape_vec(shape, values).expect("one front end gives one width");
-        }
-        self.levels.extend(later.levels);
-        self.treble.extend(later.treble);
-    }
-}
-
 /// Computes any number of outputs from one Fourier transform of each frame. Configure it once.
 #[derive(Clone, Debug)]
 pub struct FrontEnd {
     recipes: Vec<Recipe>,
-    hop: usize,
+    pub(super) hop: usize,
 }
 
 impl FrontEnd {
@@ -108,22 +67,9 @@ impl FrontEnd {
         FrameRate(RATE as f64 / self.hop as f64)
     }
 
-    /// The frames of a whole signal at 16 kHz, with full scale at ±1.
-    pub fn frames(&self, samples: &[f32]) -> Frames {
-        let mut stream = self.stream();
-        let mut frames = stream.push(samples);
-        frames.append(stream.finish());
-        frames
-    }
-
     /// An empty run of frames, to append to.
     pub fn no_frames(&self) -> Frames {
         self.compute(&[])
-    }
-
-    /// For a signal that arrives in blocks. The frames do not depend on where the blocks are cut.
-    pub fn stream(&self) -> FrameStream<'_> {
-        FrameStream::new(self, self.hop)
     }
 
     pub(super) fn compute(&self, windows: &[Option<&Window>]) -> Frames {

@@ -7,6 +7,7 @@
 mod band;
 mod fft;
 pub mod filterbanks;
+mod frames;
 mod front_end;
 mod kernel;
 mod mel;
@@ -16,7 +17,8 @@ mod stream;
 pub mod warp;
 
 pub use band::{Band, BandEvidence};
-pub use front_end::{Frames, FrontEnd, Output};
+pub use frames::Frames;
+pub use front_end::{FrontEnd, Output};
 pub use mel::{MelBands, cepstra_of, cosine_transform, hertz_to_mel, mel_to_hertz};
 pub use normalise::{Moments, is_silent, speech_mask, with_deltas};
 pub use rate::FrameRate;

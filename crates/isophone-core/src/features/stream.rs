@@ -29,8 +29,23 @@ struct Choice {
     held: (f32, f32),
 }
 
+impl FrontEnd {
+    /// The frames of a whole signal at 16 kHz, with full scale at ±1.
+    pub fn frames(&self, samples: &[f32]) -> Frames {
+        let mut stream = self.stream();
+        let mut frames = stream.push(samples);
+        frames.append(stream.finish());
+        frames
+    }
+
+    /// For a signal that arrives in blocks. The frames do not depend on where the blocks are cut.
+    pub fn stream(&self) -> FrameStream<'_> {
+        FrameStream::new(self, self.hop)
+    }
+}
+
 impl<'a> FrameStream<'a> {
-    pub(super) fn new(front_end: &'a FrontEnd, hop: usize) -> Self {
+    fn new(front_end: &'a FrontEnd, hop: usize) -> Self {
         let choice =
             Choice { next_frame: 0, ranges: std::iter::once(0..usize::MAX).collect(), held: (0.0, 0.0) };
         Self { front_end, hop, pending: Vec::new(), samples_seen: 0, padded: false, choice }

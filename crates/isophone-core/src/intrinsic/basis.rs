@@ -5,20 +5,20 @@ use serde::{Deserialize, Serialize};
 
 use super::input::Input;
 use super::layer::Layer;
-use super::{IntrinsicError, Method, Recording, check_sound};
+use super::{FitMethod, IntrinsicError, Recording, check_sound};
 use crate::features::{Band, MelBands, Output};
 
 /// Everything needed to compute intrinsic spectrograms, front-end settings included.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Basis {
-    pub(super) method: Method,
+    pub(super) method: FitMethod,
     pub(super) band: Band,
     pub(super) input: Input,
     pub(super) layers: Vec<Layer>,
 }
 
 impl Basis {
-    pub fn method(&self) -> Method {
+    pub fn method(&self) -> FitMethod {
         self.method
     }
 

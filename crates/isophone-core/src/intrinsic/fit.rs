@@ -3,79 +3,26 @@
 use ndarray::Axis;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
-use serde::{Deserialize, Serialize};
 
 use super::input::Input;
-use super::layer::{Context, Layer, Voice};
+use super::layer::{Context, Layer, SpeakerFrames};
 use super::pairs::Timeline;
 use super::speaker::{Recording, speech_frames};
-use super::{Basis, Functions, Graph, IntrinsicError, Kernel, SolverOptions, check_positive};
-use crate::features::{Band, FrameRate, MelBands, filterbanks};
+use super::{
+    Basis, FitMethod, FitOptions, Functions, Graph, IntrinsicError, Kernel, SolverOptions, check_positive,
+};
+use crate::features::{Band, FrameRate};
 use crate::random::generator;
 
 /// Fewer frames leave the functions fitted to noise.
 const LEAST_SPEECH: usize = 500;
-const PAPER_BANDS: usize = 50;
 const PAPER_FRAMES: usize = 580;
 const FIRST_LAYER_WIDTH: usize = 32;
-
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Method {
-    /// Two layers, on a graph of matching stretches of speech from different speakers.
-    #[default]
-    Pairs,
-    /// Jansen and Niyogi's recipe: one layer, on the nearest neighbours among 580 single frames.
-    Paper,
-}
-
-impl std::str::FromStr for Method {
-    type Err = String;
-
-    fn from_str(name: &str) -> Result<Self, String> {
-        match name {
-            "pairs" => Ok(Self::Pairs),
-            "paper" => Ok(Self::Paper),
-            _ => Err("the methods are 'pairs' and 'paper'".to_owned()),
-        }
-    }
-}
-
-#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub struct FitOptions {
-    pub method: Method,
-    /// Stretches tried for each query or, by the paper's method, edges from each frame.
-    pub neighbours: usize,
-    /// For the last layer.
-    pub solver: SolverOptions,
-}
-
-impl Method {
-    /// The log-mel frames that this method is fitted on.
-    pub fn bands(self, band: Band) -> MelBands {
-        match self {
-            Self::Pairs => filterbanks::intrinsic(band),
-            Self::Paper => MelBands { count: PAPER_BANDS, ..filterbanks::intrinsic(band) },
-        }
-    }
-
-    pub fn defaults(self) -> FitOptions {
-        let solver = SolverOptions::default();
-        let (neighbours, solver) = match self {
-            Self::Pairs => (24, SolverOptions { smoothness: 0.25, dimensions: 40, ..solver }),
-            Self::Paper => (
-                6,
-                SolverOptions { kernel: Kernel::Linear, dimensions: 50, weigh_by_degree: false, ..solver },
-            ),
-        };
-        FitOptions { method: self, neighbours, solver }
-    }
-}
 
 /// The speech that a basis is fitted on.
 pub struct Training<'a> {
     pub band: Band,
-    /// Each speaker's recordings, as frames of [`Method::bands`].
+    /// Each speaker's recordings, as frames of [`FitMethod::bands`].
     pub speakers: Vec<Vec<Recording<'a>>>,
     /// The frames for the paper's graph, as (speaker, recording, frame). If empty, they are drawn at random.
     pub chosen: Vec<(usize, usize, usize)>,
@@ -100,14 +47,15 @@ impl Basis {
         }
         let step = || if proceed() { Ok(()) } else { Err(IntrinsicError::Interrupted) };
         let input = match options.method {
-            Method::Pairs => Input::warped(speakers, options.method.bands(*band)),
-            Method::Paper => Input::plain(speakers, options.method.bands(*band)),
+            FitMethod::Pairs => Input::warped(speakers, options.method.bands(*band)),
+            FitMethod::Paper => Input::plain(speakers, options.method.bands(*band)),
         };
-        let voices: Vec<Voice> = speakers.par_iter().map(|recordings| input.apply(recordings)).collect();
+        let voices: Vec<SpeakerFrames> =
+            speakers.par_iter().map(|recordings| input.apply(recordings)).collect();
         step()?;
         let layers = match options.method {
-            Method::Pairs => paired_layers(voices, &Timeline::new(speakers), options, &step)?,
-            Method::Paper => vec![paper_layer(&voices, training, options)?],
+            FitMethod::Pairs => paired_layers(voices, &Timeline::new(speakers), options, &step)?,
+            FitMethod::Paper => vec![paper_layer(&voices, training, options)?],
         };
         let basis = Self { method: options.method, band: *band, input, layers };
         basis.check().map_err(|_| IntrinsicError::NoVariation)?;
@@ -115,7 +63,11 @@ impl Basis {
     }
 }
 
-fn paper_layer(voices: &[Voice], training: &Training, options: &FitOptions) -> Result<Layer, IntrinsicError> {
+fn paper_layer(
+    voices: &[SpeakerFrames],
+    training: &Training,
+    options: &FitOptions,
+) -> Result<Layer, IntrinsicError> {
     let mut chosen = training.chosen.clone();
     if chosen.is_empty() {
         for (speaker, voice) in voices.iter().enumerate() {
@@ -132,14 +84,14 @@ fn paper_layer(voices: &[Voice], training: &Training, options: &FitOptions) -> R
 
 /// A linear layer on seven frames, then the chosen kernel on pairs found with the first layer's help.
 fn paired_layers(
-    mut voices: Vec<Voice>,
+    mut voices: Vec<SpeakerFrames>,
     timeline: &Timeline,
     options: &FitOptions,
     step: &dyn Fn() -> Result<(), IntrinsicError>,
 ) -> Result<Vec<Layer>, IntrinsicError> {
     let mut random = generator(options.solver.seed, 1);
-    let mut solve = |voices: &[Voice], context: &Context, solver: &SolverOptions| {
-        let recordings: Vec<_> = voices.iter().flat_map(Voice::views).collect();
+    let mut solve = |voices: &[SpeakerFrames], context: &Context, solver: &SolverOptions| {
+        let recordings: Vec<_> = voices.iter().flat_map(SpeakerFrames::views).collect();
         let edges = timeline.edges(&recordings, options.neighbours, &mut random)?;
         if edges.len() < LEAST_SPEECH {
             return Err(IntrinsicError::NoPairs);

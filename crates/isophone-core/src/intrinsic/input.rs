@@ -8,7 +8,7 @@ use ndarray::{Array1, Array2, Axis, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::layer::Voice;
+use super::layer::SpeakerFrames;
 use super::mixture::Mixture;
 use super::normaliser::Normaliser;
 use super::speaker::{Position, Recording, in_blocks, speech_sample};
@@ -72,7 +72,7 @@ impl Input {
         self.normaliser.width()
     }
 
-    pub fn apply(&self, recordings: &[Recording]) -> Voice {
+    pub fn apply(&self, recordings: &[Recording]) -> SpeakerFrames {
         let sample = speech_sample(recordings);
         let mel = rows(recordings, &sample, self.bands);
         let (matrix, weights) = match self.warp(&mel) {
@@ -87,7 +87,7 @@ impl Input {
                 block -= &offset;
             })
         };
-        Voice { frames: recordings.par_iter().map(transform).collect(), sample }
+        SpeakerFrames { frames: recordings.par_iter().map(transform).collect(), sample }
     }
 
     fn warp(&self, mel: &Array2<f32>) -> Option<&Array2<f32>> {

@@ -55,12 +55,12 @@ pub(super) struct Layer {
 }
 
 /// One speaker's recordings as the layers so far leave them, and the speech frames that stand for them.
-pub(super) struct Voice {
+pub(super) struct SpeakerFrames {
     pub frames: Vec<Array2<f32>>,
     pub sample: Vec<Position>,
 }
 
-impl Voice {
+impl SpeakerFrames {
     pub fn views(&self) -> Vec<ArrayView2<'_, f32>> {
         self.frames.iter().map(|frames| frames.view()).collect()
     }
@@ -77,7 +77,7 @@ impl Layer {
         functions: Functions,
         emphasis: f32,
         adapts: bool,
-        voices: &[Voice],
+        voices: &[SpeakerFrames],
     ) -> Self {
         let mut samples: Vec<_> =
             voices.par_iter().map(|voice| voice.sampled(&context, &functions)).collect();
@@ -92,7 +92,7 @@ impl Layer {
     }
 
     /// Replaces the voice's frames by at most `dimensions` functions of them.
-    pub fn apply(&self, voice: &mut Voice, dimensions: usize) {
+    pub fn apply(&self, voice: &mut SpeakerFrames, dimensions: usize) {
         // The speaker's map is found on the sample and folded into the functions, so the frames take one pass.
         let mut sample = voice.sampled(&self.context, &self.functions);
         let (mean, scale) = self.normaliser.standardise(&mut sample);

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
 use isophone_core::features::{Band, FrameRate};
-use isophone_core::intrinsic::{Basis, FitOptions, IntrinsicError, Kernel, Method, Training};
+use isophone_core::intrinsic::{Basis, FitMethod, FitOptions, IntrinsicError, Kernel, Training};
 use isophone_core::random::generator;
 use isophone_io::corpus::Input;
 use isophone_io::labels::is_silence;
@@ -27,7 +27,7 @@ pub struct FitSettings {
     /// 'pairs' joins matching stretches of speech from different speakers; 'paper' joins nearest frames,
     /// as Jansen and Niyogi did
     #[arg(long, default_value = "pairs")]
-    pub method: Method,
+    pub method: FitMethod,
     /// 'gaussian' or 'linear' [default: gaussian; paper: linear]
     #[arg(long)]
     pub kernel: Option<Kernel>,
@@ -109,7 +109,7 @@ pub(crate) fn fit_on(
     let training = Training {
         band: sample.band,
         speakers: speakers.iter().map(|speaker| sample.recordings(speaker, bands)).collect(),
-        chosen: if options.method == Method::Paper { phone_centres(speakers, run) } else { Vec::new() },
+        chosen: if options.method == FitMethod::Paper { phone_centres(speakers, run) } else { Vec::new() },
     };
     fit_training(&training, options, run)
 }

@@ -9,8 +9,8 @@ use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::{Deserialize, Serialize};
 
+use crate::runtime::cluster::Cluster;
 use crate::runtime::settings::{default_from_flags, require_within};
-use crate::runtime::tasks::Cluster;
 use crate::{Error, Result};
 
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]

@@ -15,17 +15,6 @@ pub(crate) trait Task: Serialize + DeserializeOwned + Sync {
     fn run(&self, run: &Run) -> Result<Self::Summary>;
 }
 
-/// Other machines that see the same files and run the same version.
-pub trait Cluster: Send + Sync {
-    /// Passes each request to [`crate::serve_task`] somewhere, and calls `reply` once for each, in any
-    /// order, with the request's index and what came back.
-    fn map(
-        &self,
-        requests: Vec<Vec<u8>>,
-        reply: &mut (dyn FnMut(usize, &[u8]) -> Result<()> + Send),
-    ) -> Result<()>;
-}
-
 #[derive(Serialize, Deserialize)]
 struct Request {
     version: String,

@@ -8,7 +8,7 @@ use std::path::Path;
 
 use isophone_core::features::{Band, FrameRate};
 use isophone_core::intrinsic::discrimination::{Tag, phone_accuracy, word_precision};
-use isophone_core::intrinsic::{Basis, Method, spoken_part};
+use isophone_core::intrinsic::{Basis, FitMethod, spoken_part};
 use isophone_core::random::generator;
 use isophone_core::sampling::spread;
 use isophone_io::corpus::{Input, Transcript};
@@ -168,7 +168,7 @@ pub fn evaluate(
         let destination = Destination::open("evaluate", output, inputs, settings, run)?;
         let filterbanks = |band| -> Vec<_> {
             let own = given.iter().map(|basis| basis.bands());
-            own.chain([Method::Pairs.bands(band), Method::Paper.bands(band)]).collect()
+            own.chain([FitMethod::Pairs.bands(band), FitMethod::Paper.bands(band)]).collect()
         };
         let sample = Sample::read(
             &speakers,
@@ -187,7 +187,7 @@ pub fn evaluate(
 }
 
 /// Some frames of one recording, and what they are.
-struct Token {
+struct Item {
     tag: Tag,
     recording: usize,
     frames: Range<usize>,
@@ -199,8 +199,8 @@ struct Trial<'a> {
     /// The speakers that anything is fitted on, and those that are scored.
     training: Vec<&'a Vec<Excerpt<'a>>>,
     scored: Vec<&'a Vec<Excerpt<'a>>>,
-    words: Vec<Token>,
-    phones: Vec<Token>,
+    words: Vec<Item>,
+    phones: Vec<Item>,
     run: &'a Run,
 }
 
@@ -237,8 +237,8 @@ impl<'a> Trial<'a> {
 
     fn score(&self, settings: &EvaluateSettings) -> Result<Evaluation> {
         let (sample, run) = (self.sample, self.run);
-        let bands = Method::Pairs.bands(sample.band);
-        let fit = |method: Method| fit_on(sample, &self.training, method.defaults(), run);
+        let bands = FitMethod::Pairs.bands(sample.band);
+        let fit = |method: FitMethod| fit_on(sample, &self.training, method.defaults(), run);
         let through = |basis: &Basis| {
             self.each(|speaker| basis.project_speaker(&sample.recordings(speaker, basis.bands()), usize::MAX))
         };
@@ -249,9 +249,9 @@ impl<'a> Trial<'a> {
             let mel = |count| self.each(|speaker| baselines::mel(&sample.recordings(speaker, bands), count));
             let mut features = match (kind, self.given) {
                 (FeatureKind::Intrinsic, Some(basis)) => through(basis),
-                (FeatureKind::Intrinsic, None) => through(&fit(Method::Pairs)?),
+                (FeatureKind::Intrinsic, None) => through(&fit(FitMethod::Pairs)?),
                 (FeatureKind::BuiltIn, _) => through(&built_in),
-                (FeatureKind::Paper, _) => match fit(Method::Paper) {
+                (FeatureKind::Paper, _) => match fit(FitMethod::Paper) {
                     Err(Error::Data(cause)) => {
                         run.note(format!("Left out the paper's features: {cause}."));
                         continue;
@@ -298,11 +298,11 @@ impl<'a> Trial<'a> {
 
     /// In the order of [`Measure::ALL`].
     fn measure(&self, features: &[Features], dimensions: usize) -> Result<[Option<f64>; 2]> {
-        let frames = |token: &Token| -> ArrayView2<f32> {
+        let frames = |token: &Item| -> ArrayView2<f32> {
             features[token.tag.speaker as usize][token.recording]
                 .slice(s![token.frames.clone(), ..dimensions])
         };
-        let tags = |tokens: &[Token]| tokens.iter().map(|token| token.tag).collect::<Vec<_>>();
+        let tags = |tokens: &[Item]| tokens.iter().map(|token| token.tag).collect::<Vec<_>>();
         let words: Vec<_> = self.words.iter().map(frames).collect();
         let phones: Vec<_> = self.phones.iter().map(frames).collect();
         let phones =
@@ -315,11 +315,11 @@ impl<'a> Trial<'a> {
 }
 
 /// The words and the phones' middle frames to score.
-fn tokens(speakers: &[&Vec<Excerpt>], run: &Run) -> (Vec<Token>, Vec<Token>) {
+fn tokens(speakers: &[&Vec<Excerpt>], run: &Run) -> (Vec<Item>, Vec<Item>) {
     let (mut words, mut phones) = (Types::new(), Types::new());
     for (speaker, excerpts) in (0..).zip(speakers) {
         for (recording, excerpt) in excerpts.iter().enumerate() {
-            let token = |frames| Token { tag: Tag { label: 0, speaker }, recording, frames };
+            let token = |frames| Item { tag: Tag { label: 0, speaker }, recording, frames };
             let labels =
                 run.attempt(&excerpt.recording.id, excerpt.recording.phones()).flatten().unwrap_or_default();
             for phone in labels.phones.iter().filter(|phone| !is_silence(&phone.label)) {
@@ -343,7 +343,7 @@ fn tokens(speakers: &[&Vec<Excerpt>], run: &Run) -> (Vec<Token>, Vec<Token>) {
     (words, thinned(shared(phones).into_iter().flatten().collect(), MOST_PHONES))
 }
 
-type Types = BTreeMap<String, Vec<Token>>;
+type Types = BTreeMap<String, Vec<Item>>;
 
 /// A recording's words from its word tier or, without one, whatever short stretches have a transcript.
 fn words_of(excerpt: &Excerpt, mut tier: Vec<Interval>, run: &Run) -> Vec<(String, Range<usize>)> {
@@ -365,7 +365,7 @@ fn words_of(excerpt: &Excerpt, mut tier: Vec<Interval>, run: &Run) -> Vec<(Strin
 }
 
 /// The types that several speakers have, numbered.
-fn shared(types: Types) -> Vec<Vec<Token>> {
+fn shared(types: Types) -> Vec<Vec<Item>> {
     let mut types: Vec<_> = types.into_values().collect();
     types.retain(|tokens| tokens.iter().any(|token| token.tag.speaker != tokens[0].tag.speaker));
     for (label, tokens) in types.iter_mut().enumerate() {
@@ -374,7 +374,7 @@ fn shared(types: Types) -> Vec<Vec<Token>> {
     types
 }
 
-fn thinned(tokens: Vec<Token>, most: usize) -> Vec<Token> {
+fn thinned(tokens: Vec<Item>, most: usize) -> Vec<Item> {
     let mut kept = spread(tokens.len(), most).peekable();
     tokens
         .into_iter()

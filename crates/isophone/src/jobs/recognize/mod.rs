@@ -20,7 +20,7 @@ use crate::runtime::settings::default_from_flags;
 use crate::{Error, Result, Run};
 pub use results::{Confusion, Match, Recognition};
 use vocabulary::{Describer, Vocabulary};
-use words::{Reader, Voice};
+use words::{Reader, SpeakerWords};
 
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
@@ -83,7 +83,7 @@ pub fn recognize(
                 "Some of this speech has only the telephone band, and will match poorly in the wide one.",
             );
         }
-        let mut by_band: BTreeMap<Band, Vec<&Voice>> = BTreeMap::new();
+        let mut by_band: BTreeMap<Band, Vec<&SpeakerWords>> = BTreeMap::new();
         for voice in &queries {
             by_band.entry(forced.unwrap_or(voice.band.min(examples_band))).or_default().push(voice);
         }

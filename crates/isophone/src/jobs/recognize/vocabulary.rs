@@ -10,7 +10,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 
 use super::Match;
-use super::words::{Reader, Voice, Word};
+use super::words::{Reader, SpeakerWords, Word};
 use crate::frames::sample::FRAME_BUDGET;
 use crate::jobs::fit::fit_training;
 use crate::models::basis::load_basis;
@@ -34,8 +34,8 @@ impl<'a> Describer<'a> {
         reader: &'a Reader,
         band: Band,
         given: Option<Arc<Basis>>,
-        examples: &[Voice],
-        queries: &[&Voice],
+        examples: &[SpeakerWords],
+        queries: &[&SpeakerWords],
         run: &Run,
     ) -> Result<Self> {
         let mut describer = Self { reader, band, bases: given.into_iter().collect() };
@@ -45,7 +45,7 @@ impl<'a> Describer<'a> {
         describer.bases.push(load_basis(None, band)?);
         let strangers =
             queries.iter().copied().filter(|voice| !examples.iter().any(|known| known.is_same_person(voice)));
-        let voices: Vec<&Voice> =
+        let voices: Vec<&SpeakerWords> =
             examples.iter().chain(strangers).filter(|voice| !describer.is_alone(voice)).collect();
         if voices.len() > 1 && voices.iter().map(|voice| seconds(voice)).sum::<f64>() >= FITTING_SECONDS {
             let mut speakers: Vec<_> = voices.iter().map(|voice| describer.frames(&voice.words)).collect();
@@ -54,7 +54,7 @@ impl<'a> Describer<'a> {
                 *words = words.iter().step_by(frames.div_ceil(FRAME_BUDGET)).copied().collect();
             }
             let training = Training { band, speakers, chosen: Vec::new() };
-            match fit_training(&training, intrinsic::Method::Pairs.defaults(), run) {
+            match fit_training(&training, intrinsic::FitMethod::Pairs.defaults(), run) {
                 Ok(basis) => describer.bases.push(Arc::new(basis)),
                 Err(Error::Data(_)) => {
                     run.note("These recordings do not support a basis; using the built-in one alone.")
@@ -66,7 +66,7 @@ impl<'a> Describer<'a> {
     }
 
     /// Whether the method has to do without this speaker's statistics.
-    pub fn is_alone(&self, voice: &Voice) -> bool {
+    pub fn is_alone(&self, voice: &SpeakerWords) -> bool {
         self.reader.method == Method::Dtw && seconds(voice) < ALONE_SECONDS
     }
 
@@ -96,7 +96,7 @@ impl<'a> Describer<'a> {
 
     fn describe_voice<'w>(
         &self,
-        voice: &'w Voice<'w>,
+        voice: &'w SpeakerWords<'w>,
         alone: bool,
         run: &Run,
     ) -> Vec<(&'w Word<'w>, Array2<f32>)> {
@@ -105,7 +105,7 @@ impl<'a> Describer<'a> {
     }
 }
 
-fn seconds(voice: &Voice) -> f64 {
+fn seconds(voice: &SpeakerWords) -> f64 {
     FrameRate::USUAL.seconds(voice.words.iter().map(|word| word.spoken.len()).sum())
 }
 
@@ -114,13 +114,18 @@ pub(super) struct Vocabulary<'a> {
     alone: bool,
     labels: Vec<&'a str>,
     /// Each speaker of examples, with their examples' numbers.
-    speakers: Vec<(&'a Voice<'a>, std::ops::Range<usize>)>,
+    speakers: Vec<(&'a SpeakerWords<'a>, std::ops::Range<usize>)>,
     recogniser: Recogniser,
 }
 
 impl<'a> Vocabulary<'a> {
     /// For queries that are `alone`, each example is described alone too, so that like meets like.
-    pub fn new(describer: &'a Describer, examples: &'a [Voice], alone: bool, run: &Run) -> Result<Self> {
+    pub fn new(
+        describer: &'a Describer,
+        examples: &'a [SpeakerWords],
+        alone: bool,
+        run: &Run,
+    ) -> Result<Self> {
         let described: Vec<_> =
             examples.par_iter().map(|voice| describer.describe_voice(voice, alone, run)).collect();
         let mut next = 0;
@@ -141,7 +146,7 @@ impl<'a> Vocabulary<'a> {
         Ok(Self { describer, alone, labels, speakers, recogniser })
     }
 
-    pub fn name(&self, voice: &Voice, run: &Run) -> Result<Vec<Match>> {
+    pub fn name(&self, voice: &SpeakerWords, run: &Run) -> Result<Vec<Match>> {
         // Transcripts mean that accuracy is being measured, which the speaker's own examples would flatter.
         let measured = voice.words.iter().any(|word| word.transcript.is_some());
         let own = self.speakers.iter().filter(|(speaker, _)| measured && speaker.is_same_person(voice));

@@ -28,17 +28,17 @@ pub(super) struct Word<'a> {
 }
 
 /// One speaker's words.
-pub(super) struct Voice<'a> {
+pub(super) struct SpeakerWords<'a> {
     pub speaker: &'a Speaker,
     pub band: Band,
     pub words: Vec<Word<'a>>,
 }
 
-impl Voice<'_> {
+impl SpeakerWords<'_> {
     /// Whether two corpora's speakers have a recording in common, or the same name.
-    pub fn is_same_person(&self, other: &Voice) -> bool {
+    pub fn is_same_person(&self, other: &SpeakerWords) -> bool {
         // A lone file is named after its word as often as after its speaker.
-        let named = |voice: &Voice| {
+        let named = |voice: &SpeakerWords| {
             voice.speaker.recordings.iter().any(|recording| recording.id != voice.speaker.name)
         };
         let shares =
@@ -74,12 +74,12 @@ impl Reader {
         (word.frames.features[bank].view(), &word.frames.levels)
     }
 
-    pub fn queries<'a>(&self, speakers: &'a [Speaker], run: &Run) -> Result<Vec<Voice<'a>>> {
+    pub fn queries<'a>(&self, speakers: &'a [Speaker], run: &Run) -> Result<Vec<SpeakerWords<'a>>> {
         self.read("Reading queries", &transcribed(speakers, run), run)
     }
 
     /// The recordings that have a transcript, or an even share of each word's if there are very many.
-    pub fn examples<'a>(&self, speakers: &'a [Speaker], run: &Run) -> Result<Vec<Voice<'a>>> {
+    pub fn examples<'a>(&self, speakers: &'a [Speaker], run: &Run) -> Result<Vec<SpeakerWords<'a>>> {
         let mut listed = transcribed(speakers, run);
         let mut by_label: BTreeMap<String, Vec<&str>> = BTreeMap::new();
         let mut unlabelled = Vec::new();
@@ -119,14 +119,14 @@ impl Reader {
         if voices.is_empty() { Err(run.nothing_done("no example could be used")) } else { Ok(voices) }
     }
 
-    fn read<'a>(&self, stage: &str, listed: &[Listed<'a>], run: &Run) -> Result<Vec<Voice<'a>>> {
+    fn read<'a>(&self, stage: &str, listed: &[Listed<'a>], run: &Run) -> Result<Vec<SpeakerWords<'a>>> {
         let voices = run.map(stage, listed, |(speaker, recordings)| {
             let words = recordings
                 .par_iter()
                 .map(|(recording, transcript)| self.word(recording, transcript.clone(), run));
             let words: Vec<Word> = words.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect();
             let evidence: Vec<_> = words.iter().map(|word| BandEvidence::of(&word.frames)).collect();
-            Ok((!words.is_empty()).then(|| Voice {
+            Ok((!words.is_empty()).then(|| SpeakerWords {
                 speaker,
                 band: BandEvidence::shared_band(&evidence),
                 words,
