@@ -43,6 +43,7 @@ if TYPE_CHECKING:
         WorkerError,
     )
     from isophone._estimators import IntrinsicBasis, LaplacianEigenmaps
+    from isophone._figure import Figure
     from isophone._native import VERSION as __version__
     from isophone._results import (
         AcousticModel,
@@ -51,7 +52,6 @@ if TYPE_CHECKING:
         Assessment,
         Basis,
         Evaluation,
-        Figure,
         Manifold,
         Recognition,
         Result,

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import base64
 import html
 import os
 from collections.abc import Iterator, Mapping
@@ -14,7 +13,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from isophone import _native
-from isophone._errors import SettingError
+from isophone._figure import Figure
 from isophone._structure import Structure
 
 if TYPE_CHECKING:
@@ -32,39 +31,6 @@ def data_frame(columns: dict[str, Any]) -> pd.DataFrame:
 
     cells = {name: text(*column) if isinstance(column, tuple) else column for name, column in columns.items()}
     return pd.DataFrame(cells, copy=False)
-
-
-@dataclass(frozen=True, repr=False)
-class Figure:
-    """A picture. It shows itself in a notebook."""
-
-    _drawing: str
-
-    def svg(self) -> str:
-        """The figure as an SVG document."""
-        return _native.figure_svg(self._drawing)
-
-    def png(self) -> bytes:
-        """The figure as a PNG file, at print resolution."""
-        return _native.figure_png(self._drawing)
-
-    def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an ``.svg`` or ``.png`` file."""
-        suffix = Path(path).suffix.lower()
-        if suffix not in (".svg", ".png"):
-            raise SettingError(f"{path} must end in .svg or .png")
-        _native.write_file(path, self.png() if suffix == ".png" else self.svg().encode())
-
-    def _repr_svg_(self) -> str:
-        return self.svg()
-
-    def _repr_html_(self) -> str:
-        # As an image, so that its styles and identifiers cannot meet those of other figures on the page.
-        encoded = base64.b64encode(self.svg().encode()).decode()
-        return f'<img style="max-width: 100%" src="data:image/svg+xml;base64,{encoded}">'
-
-    def __repr__(self) -> str:
-        return "<isophone.Figure>"
 
 
 def _brief(value: object) -> str:
@@ -226,19 +192,17 @@ class Analysis(Result):
         One row for each speaker, with the columns of ``speakers.csv``.
     tokens : DataFrame
         One row for each token: its context, its times in seconds, and its mean features.
+    findings : list of str
+        The main results in plain words, as the report opens with them.
     """
 
     contrasts: pd.DataFrame
     speaker_distances: pd.DataFrame
     speaker_summary: pd.DataFrame
     tokens: pd.DataFrame
+    findings: list[str]
     _overview: _native.Overview
     _shown = ("findings", "figures", "speaker_summary")
-
-    @cached_property
-    def findings(self) -> list[str]:
-        """The main results in plain words, as the report opens with them."""
-        return self._overview.findings()
 
     @cached_property
     def figures(self) -> dict[str, Figure]:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     import pandas as pd
     from numpy.typing import ArrayLike
 
-    from isophone._results import Figure
+    from isophone._figure import Figure
 
 
 @dataclass(frozen=True, repr=False)

@@ -16,8 +16,8 @@ use pyo3::prelude::*;
 
 use crate::errors::{bad_data, bad_setting, raise, require_finite};
 use crate::options;
+use crate::packing::{pack, unpack};
 use crate::threads::{briefly, patiently};
-use crate::value::{pack, unpack};
 
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py, T> = Bound<'py, PyArray2<T>>;

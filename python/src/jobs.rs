@@ -134,7 +134,8 @@ fn analysis_results(analysis: analyze::Analysis) -> Results {
         ("speaker_distances", Value::Table(analysis.speaker_distances)),
         ("speaker_summary", Value::Table(analysis.speaker_summary)),
         ("tokens", Value::Table(analysis.tokens)),
-        ("_overview", Value::Overview(Box::new(Overview(analysis.overview)))),
+        ("findings", Value::plain(analysis.findings)),
+        ("_overview", Overview(analysis.overview).into_value()),
     ]
 }
 

@@ -11,6 +11,7 @@ mod inputs;
 mod jobs;
 mod options;
 mod overview;
+mod packing;
 mod structures;
 mod threads;
 mod value;

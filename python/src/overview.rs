@@ -1,17 +1,24 @@
 //! The part of an analysis that stays in Rust, to draw figures when they are asked for.
 
-use isophone::report::analysis::{self, SpeakerResult};
+use isophone::core::structure::survey::{self, SpeakerResult};
+use isophone::report::analysis::{figures, speaker_figures};
 use isophone::report::figure::Figure;
+use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;
 
+use crate::packing::{pack, unpack};
 use crate::threads::briefly;
-use crate::value::{Value, pack, unpack};
+use crate::value::Value;
 
 #[pyclass(frozen, module = "isophone._native")]
-pub struct Overview(pub analysis::Overview);
+pub struct Overview(pub survey::Overview);
 
 impl Overview {
+    pub fn into_value(self) -> Value {
+        Value::Object(Box::new(|py| self.into_bound_py_any(py)))
+    }
+
     fn find(&self, speaker: &str) -> PyResult<(usize, &SpeakerResult)> {
         let mut speakers = self.0.speakers.iter().enumerate();
         speakers
@@ -35,17 +42,13 @@ impl Overview {
         Ok((pack(&self.0)?,))
     }
 
-    fn findings(&self, py: Python) -> PyResult<Vec<String>> {
-        briefly(py, None, || self.0.findings())
-    }
-
     fn figures<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        briefly(py, None, || by_name(self.0.figures()))?.into_python(py)
+        briefly(py, None, || by_name(figures(&self.0)))?.into_python(py)
     }
 
     fn speaker_figures<'py>(&self, py: Python<'py>, speaker: &str) -> PyResult<Bound<'py, PyAny>> {
         let (index, _) = self.find(speaker)?;
-        briefly(py, None, || by_name(self.0.speaker_figures(index)))?.into_python(py)
+        briefly(py, None, || by_name(speaker_figures(&self.0, index)))?.into_python(py)
     }
 
     fn structure(&self, speaker: &str) -> PyResult<Vec<u8>> {

@@ -1,13 +1,14 @@
 //! Speakers' structures. Python holds each as packed bytes, so that it pickles.
 
-use isophone::core::structure::{Method, Recipe, Structure, Tokens, Tree};
+use isophone::core::structure::{Estimator, Recipe, Structure, Tokens, Tree};
 use isophone::report::figure;
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
 
 use crate::errors::{bad_data, bad_setting, require_finite};
+use crate::packing::{pack, unpack};
 use crate::threads::patiently;
-use crate::value::{Value, pack, unpack};
+use crate::value::Value;
 
 /// Each token is a phone and a count of consecutive rows of `frames`.
 #[pyfunction]
@@ -28,7 +29,7 @@ pub fn structure_of(
         collected.add(&isophone::io::text::canonical(&phone), "", token);
         rest = later;
     }
-    let recipe = Recipe { method: if paper { Method::Paper } else { Method::Corrected }, mixtures };
+    let recipe = Recipe { method: if paper { Estimator::Paper } else { Estimator::Corrected }, mixtures };
     match patiently(py, None, move || Structure::with_contrasts(&collected, recipe))? {
         (_, _, Some(failure)) => Err(bad_data(failure)),
         (structure, ..) => pack(&structure),

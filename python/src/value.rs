@@ -10,14 +10,14 @@ use pyo3::prelude::*;
 use pyo3::types::{PyBytes, PyDict};
 
 use crate::errors::bad_data;
-use crate::overview::Overview;
 
 /// Built on the job's thread, without the interpreter lock.
 pub enum Value {
     /// Becomes a DataFrame.
     Table(Table),
     Figure(Figure),
-    Overview(Box<Overview>),
+    /// Becomes an instance of one of our classes.
+    Object(Box<dyn FnOnce(Python) -> PyResult<Bound<PyAny>> + Send>),
     Array(ArrayD<f32>),
     Bytes(Vec<u8>),
     /// Numbers, text, and lists and dictionaries of them.
@@ -52,9 +52,9 @@ impl Value {
             }
             Self::Figure(figure) => {
                 let drawing = serde_json::to_string(&figure).map_err(bad_data)?;
-                build("isophone._results", "Figure", drawing.into_bound_py_any(py)?)
+                build("isophone._figure", "Figure", drawing.into_bound_py_any(py)?)
             }
-            Self::Overview(overview) => (*overview).into_bound_py_any(py),
+            Self::Object(build) => build(py),
             Self::Array(array) => Ok(array.into_pyarray(py).into_any()),
             Self::Bytes(bytes) => Ok(PyBytes::new(py, &bytes).into_any()),
             Self::Plain(value) => build("json", "loads", value.to_string().into_bound_py_any(py)?),
@@ -82,14 +82,4 @@ pub fn figure_svg(drawing: &str) -> PyResult<String> {
 pub fn figure_png(py: Python, drawing: &str) -> PyResult<Vec<u8>> {
     let figure = figure(drawing)?;
     py.detach(|| figure.png()).map_err(bad_data)
-}
-
-/// Rust state as bytes that a Python object can keep and pickle.
-pub fn pack(state: &impl serde::Serialize) -> PyResult<Vec<u8>> {
-    rmp_serde::to_vec_named(state).map_err(bad_data)
-}
-
-pub fn unpack<T: serde::de::DeserializeOwned>(bytes: &[u8]) -> PyResult<T> {
-    rmp_serde::from_slice(bytes)
-        .map_err(|cause| bad_data(format!("this object was made by another version of isophone: {cause}")))
 }

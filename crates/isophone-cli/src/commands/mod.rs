@@ -105,5 +105,5 @@ impl Command {
 }
 
 fn findings(analysis: &Analysis, output: &Path) -> String {
-    format!("{}\nOpen {}", analysis.overview.findings().join("\n"), output.join("report.html").display())
+    format!("{}\nOpen {}", analysis.findings.join("\n"), output.join("report.html").display())
 }

@@ -9,7 +9,7 @@ use ndarray::Array2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use super::{pair_index, pairs, square};
+use super::pairing::{pair_index, pairs, square};
 use crate::simd;
 
 /// Keeps a few very frequent phones from taking all the weight.

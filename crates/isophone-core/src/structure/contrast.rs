@@ -6,8 +6,9 @@ use super::compare::{Sampling, Structure};
 use super::edges::{Fitted, Recipe, StructureError, constant_dimension, fit};
 use super::forms::{Spread, combine, forms};
 use super::gaussian::Shapes;
+use super::pairing::pairs;
+use super::significance;
 use super::tokens::{Sample, Selection, Tokens};
-use super::{pairs, significance};
 
 /// What stands beside one edge. A value that cannot be estimated is NaN.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]

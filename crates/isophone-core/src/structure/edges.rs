@@ -11,8 +11,9 @@ use serde::{Deserialize, Serialize};
 use super::compare::{Edge, Sampling, Structure};
 use super::forms::{Packed, Spread, combine, forms, packed_length, unpack};
 use super::gaussian::{Gaussian, Shapes, Terms};
+use super::mixture;
+use super::pairing::pairs;
 use super::tokens::{PhoneSummary, Sample, Selection, Tokens};
-use super::{mixture, pairs};
 
 /// The pooled covariance counts as this many of a phone's frames.
 const PRIOR_FRAMES: f64 = 50.0;
@@ -29,20 +30,20 @@ const CLEARLY_UNLIKE: f64 = 0.05;
 const NORMAL_975: f64 = 1.96;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Method {
+pub enum Estimator {
     Corrected,
     Paper,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Recipe {
-    pub method: Method,
+    pub method: Estimator,
     /// The most Gaussians for each phone. Above one, the [`Tokens`] must keep their frames.
     pub mixtures: usize,
 }
 
 impl Recipe {
-    pub const DEFAULT: Self = Self { method: Method::Corrected, mixtures: 1 };
+    pub const DEFAULT: Self = Self { method: Estimator::Corrected, mixtures: 1 };
 }
 
 /// Why a speaker has no edges at all.
@@ -82,7 +83,7 @@ impl Structure {
 
 pub(super) fn fit(tokens: &Tokens, phones: &[PhoneSummary], selection: Selection, recipe: Recipe) -> Fitted {
     let sampling = match recipe.method {
-        Method::Paper => Sampling::Ignored,
+        Estimator::Paper => Sampling::Ignored,
         _ if freedom(phones.iter().map(|phone| &phone.tokens)) < 2.0 * tokens.dimensions() as f64 => {
             Sampling::Unknown
         }

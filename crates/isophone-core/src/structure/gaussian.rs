@@ -7,7 +7,7 @@ use ndarray::{Array1, Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use super::forms::{Forms, Packed, Spread, combine, forms, pack};
-use super::{pairs, square};
+use super::pairing::{pairs, square};
 use crate::linalg::mean_and_scatter;
 
 #[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]

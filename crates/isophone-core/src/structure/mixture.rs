@@ -9,7 +9,7 @@ use ndarray::{Array1, Array2, ArrayView2, Axis, concatenate};
 use rayon::prelude::*;
 
 use super::gaussian::{Gaussian, bhattacharyya_matrix};
-use super::pairs;
+use super::pairing::pairs;
 use crate::linalg::{cholesky, gram, matmul, solve_lower, solve_lower_transposed, symmetric_eigen};
 use crate::random::{generator, normal_matrix};
 

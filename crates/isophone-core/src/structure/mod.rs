@@ -10,7 +10,9 @@ mod edges;
 mod forms;
 mod gaussian;
 mod mixture;
+mod pairing;
 mod significance;
+pub mod survey;
 #[cfg(test)]
 mod tests;
 mod tokens;
@@ -19,28 +21,8 @@ pub mod utterance;
 
 pub use compare::{Comparison, Edge, Sampling, Structure, compare_pairs};
 pub use contrast::Contrast;
-pub use edges::{Method, Recipe, StructureError};
+pub use edges::{Estimator, Recipe, StructureError};
 pub use gaussian::{Gaussian, bhattacharyya_matrix};
-use ndarray::Array2;
+pub use pairing::{pair_index, pairs, square};
 pub use tokens::{Selection, Tokens};
 pub use tree::{Map, Merge, Tree};
-
-/// Every `(a, b)` with `a < b < count`, in row order.
-pub fn pairs(count: usize) -> impl Iterator<Item = (usize, usize)> + Clone {
-    (0..count).flat_map(move |a| (a + 1..count).map(move |b| (a, b)))
-}
-
-/// Where `(a, b)`, in either order, comes among the [`pairs`].
-pub fn pair_index(count: usize, a: usize, b: usize) -> usize {
-    let (a, b) = (a.min(b), a.max(b));
-    a * (2 * count - a - 3) / 2 + b - 1
-}
-
-/// The symmetric matrix with a zero diagonal that has `values` at its [`pairs`].
-pub fn square(count: usize, values: impl IntoIterator<Item = f64>) -> Array2<f64> {
-    let mut matrix = Array2::zeros((count, count));
-    for ((a, b), value) in pairs(count).zip(values) {
-        (matrix[[a, b]], matrix[[b, a]]) = (value, value);
-    }
-    matrix
-}

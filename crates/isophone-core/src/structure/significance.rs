@@ -8,7 +8,7 @@ use statrs::function::beta::checked_beta_reg;
 
 use super::edges::{freedom, total_scatter};
 use super::forms::{Forms, Spread, combine, forms};
-use super::pairs;
+use super::pairing::pairs;
 use super::tokens::Sample;
 
 const FEWEST_WORDS: f64 = 3.0;

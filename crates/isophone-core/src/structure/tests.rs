@@ -55,11 +55,11 @@ fn assert_same(left: &[f64], right: &[f64]) {
 #[test]
 fn no_affine_map_changes_any_number() {
     let cases = [
-        (Method::Corrected, 1, 9),
-        (Method::Corrected, 1, 1),
-        (Method::Paper, 1, 9),
-        (Method::Corrected, 2, 40),
-        (Method::Paper, 3, 40),
+        (Estimator::Corrected, 1, 9),
+        (Estimator::Corrected, 1, 1),
+        (Estimator::Paper, 1, 9),
+        (Estimator::Corrected, 2, 40),
+        (Estimator::Paper, 3, 40),
     ];
     for (seed, (method, mixtures, count)) in cases.into_iter().enumerate() {
         let mut generator = generator(seed as u64, 0);
@@ -102,7 +102,7 @@ fn a_mixture_finds_the_integral_that_one_gaussian_misses() {
     let overlap = |x: f64| (density(x) * (density(x - 3.0) + density(x + 3.0)) / 2.0).sqrt();
     let exact = -(Array1::range(-10.0, 10.0, 0.01).mapv(overlap).sum() * 0.01).ln();
     let edge = |mixtures| {
-        Structure::of(&tokens, Selection::All, Recipe { method: Method::Paper, mixtures }).edges[0].length
+        Structure::of(&tokens, Selection::All, Recipe { method: Estimator::Paper, mixtures }).edges[0].length
     };
     assert!(
         (edge(2) - exact).abs() < 0.05 && (edge(1) - exact).abs() > 0.4,
@@ -167,7 +167,7 @@ fn what_cannot_be_estimated_is_nan_and_has_a_reason() {
 #[test]
 fn speakers_are_compared_on_shared_phones_by_equation_four() {
     let mut generator = generator(5, 0);
-    let recipe = Recipe { method: Method::Paper, mixtures: 1 };
+    let recipe = Recipe { method: Estimator::Paper, mixtures: 1 };
     let structures: Vec<Structure> = (0..30)
         .map(|index| collect(&speaker(8, &mut generator)[..48 - 8 * (index % 2)], Clone::clone))
         .map(|tokens| Structure::of(&tokens, Selection::All, recipe))

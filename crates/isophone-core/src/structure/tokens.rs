@@ -28,7 +28,7 @@ impl Selection {
 }
 
 #[derive(Clone, Debug)]
-struct Token {
+struct Entry {
     word: Option<usize>,
     frames: usize,
     /// Its row in `Tokens::means`.
@@ -37,7 +37,7 @@ struct Token {
 
 #[derive(Clone, Debug, Default)]
 struct Phone {
-    tokens: Vec<Token>,
+    tokens: Vec<Entry>,
     /// The scatter of frames about their own token's mean, in each half. It is empty while it is zero.
     within: [Vec<f64>; 2],
     /// Every frame, when mixtures are to be fitted.
@@ -144,7 +144,7 @@ impl Tokens {
         if self.keeps_frames {
             phone.frames.extend(frames.iter().map(|&value| value.into()));
         }
-        phone.tokens.push(Token { word, frames: frames.nrows(), row });
+        phone.tokens.push(Entry { word, frames: frames.nrows(), row });
     }
 
     /// Adds another collection's tokens after these.
@@ -198,14 +198,14 @@ impl Tokens {
         ArrayView2::from_shape((self.len(), self.dimensions), &self.means).expect("whole rows")
     }
 
-    fn mean_of(&self, token: &Token) -> ArrayView1<'_, f64> {
+    fn mean_of(&self, token: &Entry) -> ArrayView1<'_, f64> {
         self.means[token.row * self.dimensions..][..self.dimensions].into()
     }
 
     /// The phones that have a token in the selection, in order of name.
     pub(super) fn summaries<'a>(&'a self, selection: Selection) -> Vec<PhoneSummary<'a>> {
         let summary = |&(name, phone): &(&'a String, &Phone)| {
-            let chosen: Vec<&Token> = selected(phone, selection).collect();
+            let chosen: Vec<&Entry> = selected(phone, selection).collect();
             if chosen.is_empty() {
                 return None;
             }
@@ -232,9 +232,9 @@ impl Tokens {
     /// For each phone, one mean for each word it occurs in. A token of no known word is a word of its own.
     pub(super) fn word_samples(&self) -> Vec<Sample> {
         let sample = |phone: &Phone| {
-            let mut tokens: Vec<&Token> = phone.tokens.iter().collect();
+            let mut tokens: Vec<&Entry> = phone.tokens.iter().collect();
             tokens.sort_by_key(|token| token.word);
-            let words: Vec<&[&Token]> =
+            let words: Vec<&[&Entry]> =
                 tokens.chunk_by(|a, b| a.word.is_some() && a.word == b.word).collect();
             let mut means = Array2::zeros((words.len(), self.dimensions));
             for (mut mean, word) in means.rows_mut().into_iter().zip(words) {
@@ -284,7 +284,7 @@ fn add_scatter(packed: &mut Vec<f64>, rows: &mut Vec<f64>, size: usize) {
     );
 }
 
-fn selected(phone: &Phone, selection: Selection) -> impl Iterator<Item = &Token> {
+fn selected(phone: &Phone, selection: Selection) -> impl Iterator<Item = &Entry> {
     phone
         .tokens
         .iter()

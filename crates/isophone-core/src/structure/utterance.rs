@@ -8,7 +8,8 @@ use std::ops::Range;
 
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
-use super::{Gaussian, bhattacharyya_matrix, pairs};
+use super::gaussian::{Gaussian, bhattacharyya_matrix};
+use super::pairing::pairs;
 use crate::linalg::{cholesky, mean_and_scatter, solve_lower};
 
 /// The utterance's covariance counts as this many of a sound's frames.

@@ -1,7 +1,6 @@
 const index = readData("index");
 const entities = [...index.speakers, ...index.groups];
 const byId = (id) => document.getElementById(id);
-const CLOSEST_SHOWN = 14;
 const DIFFERENCES_SHOWN = 8;
 
 const profiles = new Map();
@@ -36,7 +35,6 @@ const fixed = (value) => (Number.isNaN(value) ? "" : value.toFixed(2));
 const pairName = (contrast) => `${contrast.phoneA}–${contrast.phoneB}`;
 const range = ({ low, high }) => (Number.isNaN(low) ? "" : `${fixed(low)}–${fixed(high)}`);
 const pText = ({ p }) => (Number.isNaN(p) ? "" : p < 0.001 ? "<0.001" : p.toPrecision(p < 0.01 ? 1 : 2));
-const closeness = ({ distance, high }) => distance + (high || distance);
 const reachOf = (contrasts) =>
   Math.max(0.01, ...contrasts.map((contrast) => contrast.high || contrast.distance));
 
@@ -116,9 +114,8 @@ function showSpeaker() {
   Object.assign(byId("speaker-failure"), { hidden: !failure, textContent: `No distances: ${failure}.` });
   const figures = readData(`figures-${speaker}`);
   for (const name of ["tree", "matrix", "map"]) showFigure(`phone-${name}`, figures[name]);
-  const closest = contrastsOf(speaker)
-    .sort((a, b) => closeness(a) - closeness(b))
-    .slice(0, CLOSEST_SHOWN);
+  const profile = profileOf(speaker);
+  const closest = profile.closest.map(([a, b]) => contrastOf(speaker, profile.phones[a], profile.phones[b]));
   const reach = reachOf(closest);
   const columns = [
     ["Phones", pairName],

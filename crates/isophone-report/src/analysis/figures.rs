@@ -2,11 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use isophone_core::structure::{Contrast, Edge, Map, Structure, Tree, pairs};
+use isophone_core::structure::survey::{Overview, PairSurvey, SpeakerResult};
+use isophone_core::structure::{Map, Sampling, Structure, Tree, pairs};
 use ndarray::{Array2, ArrayView2};
 
-use super::Overview;
-use super::survey::PairSurvey;
 use crate::figure::{
     Anchor, Estimate, Figure, Groups, MUTED, Point, Text, histograms, intervals, matrix, scatter, tree,
 };
@@ -14,136 +13,135 @@ use crate::figure::{
 pub(super) const SPEAKER_MAP: &str = "speaker-map";
 pub(super) const SPEAKER_TREE: &str = "speaker-tree";
 pub(super) const WITHIN_AND_BETWEEN: &str = "within-and-between";
-const CLOSEST_SHOWN: usize = 15;
 /// With `--phones` there are few pairs, and each gets a figure. Otherwise the most telling one does.
 const MOST_PAIRS_DRAWN: usize = 6;
 const MAP_AXES: [&str; 2] = ["First axis of the map", "Second axis of the map"];
 
-impl Overview {
-    /// The figures that cover all speakers, each with a name for its file.
-    pub fn figures(&self) -> Vec<(String, Figure)> {
-        let groups = &self.groupings[0];
-        let speakers = [
-            (SPEAKER_MAP, self.speaker_map(groups)),
-            (SPEAKER_TREE, self.speaker_tree(groups)),
-            (WITHIN_AND_BETWEEN, self.within_and_between()),
-        ];
-        let speakers = speakers.into_iter().filter_map(|(name, figure)| Some((name.to_owned(), figure?)));
-        let drawn = if self.pairs.len() <= MOST_PAIRS_DRAWN { MOST_PAIRS_DRAWN } else { 1 };
-        let contrasts = self
-            .pairs
-            .iter()
-            .take(drawn)
-            .map(|pair| (format!("contrast-{}", pair.phones.join("-")), self.contrast(pair)));
-        // Labels with hyphens can give two pairs one name.
-        speakers.chain(contrasts).collect::<BTreeMap<_, _>>().into_iter().collect()
-    }
+/// The figures that cover all speakers, each with a name for its file.
+pub fn figures(overview: &Overview) -> Vec<(String, Figure)> {
+    let groups = &overview.groupings[0];
+    let speakers = [
+        (SPEAKER_MAP, speaker_map(overview, groups)),
+        (SPEAKER_TREE, speaker_tree(overview, groups)),
+        (WITHIN_AND_BETWEEN, within_and_between(overview)),
+    ];
+    let speakers = speakers.into_iter().filter_map(|(name, figure)| Some((name.to_owned(), figure?)));
+    let drawn = if overview.pairs.len() <= MOST_PAIRS_DRAWN { MOST_PAIRS_DRAWN } else { 1 };
+    let contrasts = overview
+        .pairs
+        .iter()
+        .take(drawn)
+        .map(|pair| (format!("contrast-{}", pair.phones.join("-")), contrast(overview, pair)));
+    // Labels with hyphens can give two pairs one name.
+    speakers.chain(contrasts).collect::<BTreeMap<_, _>>().into_iter().collect()
+}
 
-    /// One speaker's `tree`, `matrix`, `map` and closest `contrasts`. There are none without distances.
-    pub fn speaker_figures(&self, speaker: usize) -> Vec<(&'static str, Figure)> {
-        let result = &self.speakers[speaker];
-        let (structure, enough) = (&result.structure, result.enough_tokens());
-        let mut closest: Vec<_> =
-            pairs(structure.phones.len()).zip(structure.edges.iter().zip(&result.contrasts)).collect();
-        closest.retain(|&((a, b), (edge, _))| {
-            edge.length.is_finite() && structure.tokens[a].min(structure.tokens[b]) >= enough
-        });
-        // The upper end breaks ties, and keeps pairs that are merely uncertain from the top of the list.
-        let closeness = |(edge, contrast): (&Edge, &Contrast)| edge.length + contrast.high.max(edge.length);
-        closest.sort_by(|a, b| closeness(a.1).total_cmp(&closeness(b.1)));
-        let estimates: Vec<Estimate> = (closest.into_iter().take(CLOSEST_SHOWN))
-            .map(|((a, b), (edge, contrast))| Estimate {
-                name: format!("{}–{}", structure.phones[a], structure.phones[b]),
-                value: edge.length,
-                low: contrast.low,
-                high: contrast.high,
-                item: 0,
-            })
-            .collect();
-        let mut figures = self.structure_figures(&result.name, structure);
-        if !estimates.is_empty() {
-            figures.push((
-                "contrasts",
-                intervals(
-                    &format!("Closest contrasts of {}", result.name),
-                    self.unit(),
-                    &estimates,
-                    &Groups::default(),
-                ),
-            ));
-        }
-        figures
-    }
-
-    pub(super) fn structure_figures(&self, name: &str, structure: &Structure) -> Vec<(&'static str, Figure)> {
-        let distances = structure.matrix();
-        let (linkage, none) = (Tree::ward(distances.view()), Groups::default());
-        if linkage.merges.is_empty() {
-            return Vec::new();
-        }
-        let mut order = linkage.order();
-        order.extend((0..structure.phones.len()).filter(|phone| !linkage.leaves.contains(phone)));
-        let map = Map::new(distances.view());
-        vec![
-            ("tree", tree(&format!("Phone tree of {name}"), &linkage, &structure.phones, &none)),
-            (
-                "matrix",
-                matrix(
-                    &format!("Phone distances of {name}"),
-                    self.unit(),
-                    &structure.phones,
-                    distances.view(),
-                    &order,
-                ),
-            ),
-            (
-                "map",
-                scatter(&format!("Phone map of {name}"), MAP_AXES, &points(&map, &structure.phones), &none),
-            ),
-        ]
-    }
-
-    pub(super) fn speaker_map(&self, groups: &Groups) -> Option<Figure> {
-        (self.map.items.len() > 1)
-            .then(|| scatter("Map of the speakers", MAP_AXES, &points(&self.map, &self.names()), groups))
-    }
-
-    pub(super) fn speaker_tree(&self, groups: &Groups) -> Option<Figure> {
-        (self.tree.leaves.len() > 1).then(|| tree("Tree of the speakers", &self.tree, &self.names(), groups))
-    }
-
-    /// Minematsu's figure 2.
-    pub(super) fn within_and_between(&self) -> Option<Figure> {
-        let within: Vec<f64> = self.speakers.iter().map(|speaker| speaker.split_half_distance).collect();
-        let between: Vec<f64> = pairs(self.speakers.len()).map(|pair| self.distances[pair]).collect();
-        let sets = [("Two halves of one speaker", within.as_slice()), ("Two speakers", between.as_slice())];
-        let known = sets.iter().all(|(_, values)| values.iter().any(|value| value.is_finite()));
-        known.then(|| {
-            histograms("Distances within and between speakers", "Distance between structures", &sets)
+/// One speaker's `tree`, `matrix`, `map` and closest `contrasts`. There are none without distances.
+pub fn speaker_figures(overview: &Overview, speaker: usize) -> Vec<(&'static str, Figure)> {
+    let result = &overview.speakers[speaker];
+    let structure = &result.structure;
+    let estimates: Vec<Estimate> = result
+        .closest()
+        .into_iter()
+        .map(|((a, b), edge)| Estimate {
+            name: format!("{}–{}", structure.phones[a], structure.phones[b]),
+            value: structure.edges[edge].length,
+            low: result.contrasts[edge].low,
+            high: result.contrasts[edge].high,
+            item: 0,
         })
+        .collect();
+    let mut figures = structure_figures(overview, &result.name, structure);
+    if !estimates.is_empty() {
+        figures.push((
+            "contrasts",
+            intervals(
+                &format!("Closest contrasts of {}", result.name),
+                unit(overview),
+                &estimates,
+                &Groups::default(),
+            ),
+        ));
     }
+    figures
+}
 
-    fn contrast(&self, pair: &PairSurvey) -> Figure {
-        let estimate = |(item, speaker): (usize, &super::SpeakerResult)| {
-            let edge = speaker.edge_of(&pair.phones)?;
-            let contrast = &speaker.contrasts[edge];
-            Some(Estimate {
-                name: speaker.name.clone(),
-                value: speaker.structure.edges[edge].length,
-                low: contrast.low,
-                high: contrast.high,
-                item,
-            })
-        };
-        let mut estimates: Vec<Estimate> = self.speakers.iter().enumerate().filter_map(estimate).collect();
-        estimates.sort_by(|a, b| a.value.total_cmp(&b.value).then(a.high.total_cmp(&b.high)));
-        let axis = format!("{}: {}", pair.name(), self.unit().replacen("Distance", "distance", 1));
-        intervals(
-            &format!("{} in each speaker, with 95% intervals", pair.name()),
-            &axis,
-            &estimates,
-            &self.groupings[0],
-        )
+pub(super) fn structure_figures(
+    overview: &Overview,
+    name: &str,
+    structure: &Structure,
+) -> Vec<(&'static str, Figure)> {
+    let distances = structure.matrix();
+    let (linkage, none) = (Tree::ward(distances.view()), Groups::default());
+    if linkage.merges.is_empty() {
+        return Vec::new();
+    }
+    let mut order = linkage.order();
+    order.extend((0..structure.phones.len()).filter(|phone| !linkage.leaves.contains(phone)));
+    let map = Map::new(distances.view());
+    vec![
+        ("tree", tree(&format!("Phone tree of {name}"), &linkage, &structure.phones, &none)),
+        (
+            "matrix",
+            matrix(
+                &format!("Phone distances of {name}"),
+                unit(overview),
+                &structure.phones,
+                distances.view(),
+                &order,
+            ),
+        ),
+        ("map", scatter(&format!("Phone map of {name}"), MAP_AXES, &points(&map, &structure.phones), &none)),
+    ]
+}
+
+pub(super) fn speaker_map(overview: &Overview, groups: &Groups) -> Option<Figure> {
+    (overview.map.items.len() > 1)
+        .then(|| scatter("Map of the speakers", MAP_AXES, &points(&overview.map, &overview.names()), groups))
+}
+
+pub(super) fn speaker_tree(overview: &Overview, groups: &Groups) -> Option<Figure> {
+    (overview.tree.leaves.len() > 1)
+        .then(|| tree("Tree of the speakers", &overview.tree, &overview.names(), groups))
+}
+
+/// Minematsu's figure 2.
+pub(super) fn within_and_between(overview: &Overview) -> Option<Figure> {
+    let within: Vec<f64> = overview.speakers.iter().map(|speaker| speaker.split_half_distance).collect();
+    let between: Vec<f64> = pairs(overview.speakers.len()).map(|pair| overview.distances[pair]).collect();
+    let sets = [("Two halves of one speaker", within.as_slice()), ("Two speakers", between.as_slice())];
+    let known = sets.iter().all(|(_, values)| values.iter().any(|value| value.is_finite()));
+    known.then(|| histograms("Distances within and between speakers", "Distance between structures", &sets))
+}
+
+fn contrast(overview: &Overview, pair: &PairSurvey) -> Figure {
+    let estimate = |(item, speaker): (usize, &SpeakerResult)| {
+        let edge = speaker.edge_of(&pair.phones)?;
+        let contrast = &speaker.contrasts[edge];
+        Some(Estimate {
+            name: speaker.name.clone(),
+            value: speaker.structure.edges[edge].length,
+            low: contrast.low,
+            high: contrast.high,
+            item,
+        })
+    };
+    let mut estimates: Vec<Estimate> = overview.speakers.iter().enumerate().filter_map(estimate).collect();
+    estimates.sort_by(|a, b| a.value.total_cmp(&b.value).then(a.high.total_cmp(&b.high)));
+    let axis = format!("{}: {}", pair.name(), unit(overview).replacen("Distance", "distance", 1));
+    intervals(
+        &format!("{} in each speaker, with 95% intervals", pair.name()),
+        &axis,
+        &estimates,
+        &overview.groupings[0],
+    )
+}
+
+/// What an edge's length is.
+pub(super) fn unit(overview: &Overview) -> &'static str {
+    match overview.speakers[0].structure.sampling {
+        Sampling::Ignored => "Bhattacharyya distance",
+        _ => "Distance (√Bhattacharyya)",
     }
 }
 

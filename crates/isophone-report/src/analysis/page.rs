@@ -7,13 +7,13 @@ use std::io::{self, Write};
 
 use isophone_core::features::Band;
 use isophone_core::structure::Structure;
+use isophone_core::structure::survey::{ENOUGH_TOKENS, GroupProfile, Overview, SMALL_DISTANCE};
 use serde::Serialize;
 use serde_json::json;
 
-use super::Overview;
-use super::figures::{SPEAKER_MAP, SPEAKER_TREE, WITHIN_AND_BETWEEN};
-use super::groups::GroupProfile;
-use super::survey::{ENOUGH_TOKENS, SMALL_DISTANCE};
+use super::figures::{
+    SPEAKER_MAP, SPEAKER_TREE, WITHIN_AND_BETWEEN, speaker_map, speaker_tree, structure_figures, unit,
+};
 use crate::figure::{Figure, category};
 use crate::page::{data, escape, write_page};
 
@@ -52,13 +52,14 @@ pub struct Introduction {
 
 /// What the page shows beyond the [`Overview`].
 pub struct Extras<'a> {
-    /// Those of [`Overview::figures`] are among them.
+    /// Those of [`super::figures`] are among them.
     pub figures: &'a [(String, Figure)],
+    pub findings: &'a [String],
     pub introduction: Option<Introduction>,
     pub recordings: Vec<DrawnRecording>,
     /// Each file that failed, and why.
     pub problems: Vec<(String, String)>,
-    /// From [`Overview::speaker_section`], for every speaker.
+    /// From [`speaker_section`], for every speaker.
     pub sections: Vec<String>,
     pub version: &'static str,
 }
@@ -73,6 +74,8 @@ struct Profile<'a> {
     high: Vec<Option<i32>>,
     p: Vec<Option<i32>>,
     pillai: Vec<Option<i32>>,
+    /// The closest pairs, as places in `phones`.
+    closest: Vec<(usize, usize)>,
 }
 
 fn hundredths(values: impl Iterator<Item = f64>) -> Vec<Option<i32>> {
@@ -89,6 +92,7 @@ impl<'a> Profile<'a> {
             high: hundredths(intervals.map(|interval| interval.1)),
             p: Vec::new(),
             pillai: Vec::new(),
+            closest: Vec::new(),
         }
     }
 }
@@ -100,144 +104,139 @@ fn figure_data(index: usize, figures: &[(&str, Figure)]) -> String {
     data(&format!("figures-{index}"), &figures)
 }
 
-impl Overview {
-    /// One speaker's part of the page, from their [`Self::speaker_figures`].
-    pub fn speaker_section(&self, index: usize, figures: &[(&str, Figure)], examples: &[Example]) -> String {
-        let speaker = &self.speakers[index];
-        let contrasts = speaker.contrasts.iter();
-        let profile = Profile {
-            p: hundredths(contrasts.clone().map(|contrast| -contrast.p_adjusted.clamp(1e-9, 1.0).log10())),
-            pillai: hundredths(contrasts.clone().map(|contrast| contrast.pillai)),
-            ..Profile::new(&speaker.structure, contrasts.map(|contrast| (contrast.low, contrast.high)))
-        };
-        let rounded = |seconds: f64| (seconds * 1000.0).round() / 1000.0;
-        let examples: Vec<_> = (examples.iter())
-            .map(|Example { phone, word, sound }| {
-                (phone, word, &sound.link, rounded(sound.start), rounded(sound.end))
-            })
-            .collect();
-        data(&format!("profile-{index}"), &profile)
-            + &data(&format!("examples-{index}"), &examples)
-            + &figure_data(index, figures)
-    }
+/// One speaker's part of the page, from their [`super::speaker_figures`].
+pub fn speaker_section(
+    overview: &Overview,
+    index: usize,
+    figures: &[(&str, Figure)],
+    examples: &[Example],
+) -> String {
+    let speaker = &overview.speakers[index];
+    let contrasts = speaker.contrasts.iter();
+    let profile = Profile {
+        p: hundredths(contrasts.clone().map(|contrast| -contrast.p_adjusted.clamp(1e-9, 1.0).log10())),
+        pillai: hundredths(contrasts.clone().map(|contrast| contrast.pillai)),
+        closest: speaker.closest().into_iter().map(|(pair, _)| pair).collect(),
+        ..Profile::new(&speaker.structure, contrasts.map(|contrast| (contrast.low, contrast.high)))
+    };
+    let rounded = |seconds: f64| (seconds * 1000.0).round() / 1000.0;
+    let examples: Vec<_> = (examples.iter())
+        .map(|Example { phone, word, sound }| {
+            (phone, word, &sound.link, rounded(sound.start), rounded(sound.end))
+        })
+        .collect();
+    data(&format!("profile-{index}"), &profile)
+        + &data(&format!("examples-{index}"), &examples)
+        + &figure_data(index, figures)
+}
 
-    fn group_section(&self, index: usize, group: &GroupProfile) -> String {
-        let around = group.structure.edges.iter().zip(&group.margins);
-        let intervals = around
-            .map(|(edge, margin)| ((edge.length - margin).clamp(0.0, f64::INFINITY), edge.length + margin));
-        let figures = self.structure_figures(&group.name, &group.structure);
-        data(&format!("profile-{index}"), &Profile::new(&group.structure, intervals))
-            + &figure_data(index, &figures)
-    }
+fn group_section(overview: &Overview, index: usize, group: &GroupProfile) -> String {
+    let figures = structure_figures(overview, &group.name, &group.structure);
+    data(&format!("profile-{index}"), &Profile::new(&group.structure, group.intervals()))
+        + &figure_data(index, &figures)
+}
 
-    pub fn write_page(&self, extras: &Extras, file: &mut dyn Write) -> io::Result<()> {
-        let mut groups = Vec::new();
-        for grouping in &self.groupings {
-            let titled = |group: GroupProfile| GroupProfile {
-                name: format!("{}: {}", grouping.title, group.name),
-                ..group
-            };
-            groups.extend(self.group_profiles(grouping).into_iter().map(titled));
-        }
-        if self.speakers.len() > 2 {
-            groups.push(self.profile_of("All speakers".to_owned(), (0..self.speakers.len()).collect()));
-        }
-        let group_sections = groups
-            .iter()
-            .enumerate()
-            .map(|(index, group)| self.group_section(self.speakers.len() + index, group));
-        let recordings = extras.recordings.iter().enumerate().map(|(index, recording)| {
-            data(&format!("recording-{index}"), &json!({ "figures": recording.figures.each_ref().map(Figure::svg), "sound": recording.sound }))
-        });
-        let maps = self.groupings.iter().enumerate().skip(1).map(|(index, groups)| {
-            data(
-                &format!("grouping-{index}"),
-                &[self.speaker_map(groups), self.speaker_tree(groups)]
-                    .map(|figure| figure.map(|figure| figure.svg())),
-            )
-        });
-        let ours: Vec<String> = [self.body(extras), self.index(&groups, extras)]
-            .into_iter()
-            .chain(group_sections)
-            .chain(recordings)
-            .chain(maps)
-            .collect();
-        let parts = ours.iter().chain(&extras.sections).map(String::as_str);
-        write_page(file, "Sound structure", parts, include_str!("analysis.css"), include_str!("analysis.js"))
-    }
+/// Writes `report.html`.
+pub fn write_report(overview: &Overview, extras: &Extras, file: &mut dyn Write) -> io::Result<()> {
+    let groups = overview.all_profiles();
+    let group_sections = groups
+        .iter()
+        .enumerate()
+        .map(|(index, group)| group_section(overview, overview.speakers.len() + index, group));
+    let recordings = extras.recordings.iter().enumerate().map(|(index, recording)| {
+        data(
+            &format!("recording-{index}"),
+            &json!({ "figures": recording.figures.each_ref().map(Figure::svg), "sound": recording.sound }),
+        )
+    });
+    let maps = overview.groupings.iter().enumerate().skip(1).map(|(index, groups)| {
+        data(
+            &format!("grouping-{index}"),
+            &[speaker_map(overview, groups), speaker_tree(overview, groups)]
+                .map(|figure| figure.map(|figure| figure.svg())),
+        )
+    });
+    let ours: Vec<String> = [body(overview, extras), index(overview, &groups, extras)]
+        .into_iter()
+        .chain(group_sections)
+        .chain(recordings)
+        .chain(maps)
+        .collect();
+    let parts = ours.iter().chain(&extras.sections).map(String::as_str);
+    write_page(file, "Sound structure", parts, include_str!("analysis.css"), include_str!("analysis.js"))
+}
 
-    /// What the script needs at once.
-    fn index(&self, groups: &[GroupProfile], extras: &Extras) -> String {
-        let band = |members: &[usize]| {
-            let is_narrow = |&speaker: &usize| self.speakers[speaker].band == Some(Band::Telephone);
-            [members.iter().any(is_narrow), !members.iter().all(is_narrow)]
-        };
-        let speakers = self.speakers.iter().enumerate().map(|(index, speaker)| {
+/// What the script needs at once.
+fn index(overview: &Overview, groups: &[GroupProfile], extras: &Extras) -> String {
+    let band = |members: &[usize]| {
+        let is_narrow = |&speaker: &usize| overview.speakers[speaker].band == Some(Band::Telephone);
+        [members.iter().any(is_narrow), !members.iter().all(is_narrow)]
+    };
+    let speakers = overview.speakers.iter().enumerate().map(|(index, speaker)| {
             json!({ "name": speaker.name, "failure": speaker.failure, "enough": speaker.enough_tokens(), "bands": band(&[index]) })
         });
-        let groups = groups.iter().map(
-            |group| json!({ "name": group.name, "size": group.members.len(), "bands": band(&group.members) }),
-        );
-        let recordings = extras.recordings.iter().map(|recording| &recording.id);
-        let index = json!({
-            "speakers": speakers.collect::<Vec<_>>(),
-            "groups": groups.collect::<Vec<_>>(),
-            "groupings": self.groupings,
-            "colours": (0..8).map(category).collect::<Vec<_>>(),
-            "firstPair": self.pairs.first().map(|pair| &pair.phones),
-            "recordings": recordings.collect::<Vec<_>>(),
-            "dimensions": self.dimensions,
-        });
-        data("index", &index)
-    }
+    let groups = groups.iter().map(
+        |group| json!({ "name": group.name, "size": group.members.len(), "bands": band(&group.members) }),
+    );
+    let recordings = extras.recordings.iter().map(|recording| &recording.id);
+    let index = json!({
+        "speakers": speakers.collect::<Vec<_>>(),
+        "groups": groups.collect::<Vec<_>>(),
+        "groupings": overview.groupings,
+        "colours": (0..8).map(category).collect::<Vec<_>>(),
+        "firstPair": overview.pairs.first().map(|pair| &pair.phones),
+        "recordings": recordings.collect::<Vec<_>>(),
+        "dimensions": overview.dimensions,
+    });
+    data("index", &index)
+}
 
-    fn body(&self, extras: &Extras) -> String {
-        let svg = |wanted: &str| {
-            extras
-                .figures
-                .iter()
-                .find(|(name, _)| name == wanted)
-                .map_or(String::new(), |(_, figure)| figure.svg())
-        };
-        let hidden_unless = |shown: bool| if shown { "" } else { "hidden" };
-        let items = |texts: Vec<String>| {
-            texts.iter().map(|text| format!("<li>{}</li>\n", escape(text))).collect::<String>()
-        };
-        let tokens: usize = self.speakers.iter().flat_map(|speaker| &speaker.structure.tokens).sum();
-        let introduction =
-            extras.introduction.as_ref().map_or(String::new(), |Introduction { notice, figure, caption }| {
-                format!(
-                    "<p class='notice'>{}</p>\n<figure>{}<figcaption>{}</figcaption></figure>",
-                    escape(notice),
-                    figure.svg(),
-                    escape(caption)
-                )
-            });
-        let problems =
-            extras.problems.iter().take(PROBLEMS_LISTED).map(|(file, problem)| format!("{file}: {problem}"));
-        let within = svg(WITHIN_AND_BETWEEN);
-        format!(
-            include_str!("analysis.html"),
-            speakers = self.speakers.len(),
-            tokens = tokens,
-            version = extras.version,
-            introduction = introduction,
-            findings = items(self.findings()),
-            problem_count = extras.problems.len(),
-            problems = items(problems.collect()),
-            problems_shown = hidden_unless(!extras.problems.is_empty()),
-            several = hidden_unless(self.speakers.len() > 1),
-            mapped = hidden_unless(self.map.items.len() > 1),
-            unmapped = self.speakers.len() - self.map.items.len(),
-            unmapped_shown = hidden_unless(self.map.items.len() < self.speakers.len()),
-            map = svg(SPEAKER_MAP),
-            tree = svg(SPEAKER_TREE),
-            within_shown = hidden_unless(!within.is_empty()),
-            within = within,
-            recordings_shown = hidden_unless(!extras.recordings.is_empty()),
-            unit = self.unit(),
-            small = SMALL_DISTANCE,
-            enough = ENOUGH_TOKENS,
-        )
-    }
+fn body(overview: &Overview, extras: &Extras) -> String {
+    let svg = |wanted: &str| {
+        extras
+            .figures
+            .iter()
+            .find(|(name, _)| name == wanted)
+            .map_or(String::new(), |(_, figure)| figure.svg())
+    };
+    let hidden_unless = |shown: bool| if shown { "" } else { "hidden" };
+    let items = |texts: Vec<String>| {
+        texts.iter().map(|text| format!("<li>{}</li>\n", escape(text))).collect::<String>()
+    };
+    let tokens: usize = overview.speakers.iter().flat_map(|speaker| &speaker.structure.tokens).sum();
+    let introduction =
+        extras.introduction.as_ref().map_or(String::new(), |Introduction { notice, figure, caption }| {
+            format!(
+                "<p class='notice'>{}</p>\n<figure>{}<figcaption>{}</figcaption></figure>",
+                escape(notice),
+                figure.svg(),
+                escape(caption)
+            )
+        });
+    let problems =
+        extras.problems.iter().take(PROBLEMS_LISTED).map(|(file, problem)| format!("{file}: {problem}"));
+    let within = svg(WITHIN_AND_BETWEEN);
+    format!(
+        include_str!("analysis.html"),
+        speakers = overview.speakers.len(),
+        tokens = tokens,
+        version = extras.version,
+        introduction = introduction,
+        findings = items(extras.findings.to_vec()),
+        problem_count = extras.problems.len(),
+        problems = items(problems.collect()),
+        problems_shown = hidden_unless(!extras.problems.is_empty()),
+        several = hidden_unless(overview.speakers.len() > 1),
+        mapped = hidden_unless(overview.map.items.len() > 1),
+        unmapped = overview.speakers.len() - overview.map.items.len(),
+        unmapped_shown = hidden_unless(overview.map.items.len() < overview.speakers.len()),
+        map = svg(SPEAKER_MAP),
+        tree = svg(SPEAKER_TREE),
+        within_shown = hidden_unless(!within.is_empty()),
+        within = within,
+        recordings_shown = hidden_unless(!extras.recordings.is_empty()),
+        unit = unit(overview),
+        small = SMALL_DISTANCE,
+        enough = ENOUGH_TOKENS,
+    )
 }

@@ -1,6 +1,6 @@
 //! Colours that readers with a colour-vision deficiency can tell apart.
 
-use serde::{Deserialize, Serialize};
+pub use isophone_core::structure::survey::Groups;
 
 pub const INK: &str = "#1b1f24";
 pub const MUTED: &str = "#66707a";
@@ -33,30 +33,5 @@ impl Palette {
             Self::Diverging => colorous::RED_BLUE.eval_continuous(1.0 - position),
         }
         .into_array()
-    }
-}
-
-/// A split of some items into named groups, each with its own colour and marker.
-#[derive(Clone, Debug, Default, Serialize, Deserialize)]
-pub struct Groups {
-    pub title: String,
-    pub names: Vec<String>,
-    /// Each item's index in `names`.
-    pub members: Vec<usize>,
-}
-
-impl Groups {
-    /// Groups items by their value, in sorted order.
-    pub fn by_value(title: &str, values: &[&str]) -> Self {
-        let mut names: Vec<&str> = values.to_vec();
-        names.sort_unstable();
-        names.dedup();
-        let members = values.iter().map(|value| names.partition_point(|name| name < value)).collect();
-        Self { title: title.to_owned(), names: names.into_iter().map(str::to_owned).collect(), members }
-    }
-
-    /// An item's group. With no groups, every item is in the first.
-    pub fn of(&self, item: usize) -> usize {
-        self.members.get(item).copied().unwrap_or(0)
     }
 }

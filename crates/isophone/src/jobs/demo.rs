@@ -10,9 +10,9 @@ use isophone_core::structure::{pairs, square};
 use isophone_core::tube::{Preset, Tract, Voice, synthesise};
 use isophone_io::audio::wav_bytes;
 use isophone_io::labels::{Annotation, Interval, Tier, textgrid_text};
-use isophone_io::table::{Column, Table};
+use isophone_io::table::Table;
 use isophone_report::analysis::{Introduction, voice_and_structure};
-use ndarray::{Array1, Array2};
+use ndarray::{Array1, Array2, aview1};
 
 use crate::jobs::analyze::{Analysis, AnalyzeSettings, measure, publish};
 use crate::output::destination::Destination;
@@ -78,7 +78,7 @@ fn introduction(analysis: &Analysis, talkers: &[Talker]) -> Introduction {
     let size_of =
         |name: &str| talkers.iter().find(|talker| talker.name == name).map_or(0, |talker| talker.size);
     let sizes: Vec<usize> = analysis.overview.speakers.iter().map(|speaker| size_of(&speaker.name)).collect();
-    let spectral = spectral_distances(&analysis.tokens, sizes.len());
+    let spectral = spectral_distances(analysis);
     let figure = voice_and_structure(&analysis.overview, spectral.view(), &sizes, &SIZES.map(|size| size.0));
     let notice = format!(
         "This speech is synthetic. A tube model of the vocal tract spoke {} vowels as children, women and men, \
@@ -131,15 +131,12 @@ fn articulate(vowel: &str, generator: &mut Generator) -> Vec<f64> {
 }
 
 /// The distances between the speakers' mean cepstra.
-fn spectral_distances(tokens: &Table, speakers: usize) -> Array2<f64> {
-    let mean = |values: &[f64]| values.iter().sum::<f64>() / values.len() as f64;
-    let by_speaker = |(_, column): &(String, Column)| match column {
-        Column::Number(values) => Some(values.chunks(values.len() / speakers).map(mean).collect()),
-        _ => None,
+fn spectral_distances(analysis: &Analysis) -> Array2<f64> {
+    let mean = |speaker: usize| {
+        let tokens = &analysis.speakers[speaker].tokens;
+        let zero = Array1::zeros(tokens[0].measures.mean.len());
+        tokens.iter().fold(zero, |sum, token| sum + aview1(&token.measures.mean)) / tokens.len() as f64
     };
-    let means: Vec<Vec<f64>> =
-        tokens.columns.iter().skip_while(|(name, _)| name != "c1").filter_map(by_speaker).collect();
-    let distance =
-        |(a, b): (usize, usize)| means.iter().map(|means| (means[a] - means[b]).powi(2)).sum::<f64>().sqrt();
-    square(speakers, pairs(speakers).map(distance))
+    let means: Vec<Array1<f64>> = (0..analysis.speakers.len()).map(mean).collect();
+    square(means.len(), pairs(means.len()).map(|(a, b)| (&means[a] - &means[b]).powi(2).sum().sqrt()))
 }

@@ -35,8 +35,8 @@ impl Destination {
         Ok(self.link_to(&self.path_of(&name)).map(|link| Sound { link, start: 0.0, end: info.seconds }))
     }
 
-    pub fn note_missing_links(&self, speakers: &[Speaker], run: &Run) {
-        let mut recordings = speakers.iter().filter_map(|speaker| speaker.recordings.first());
+    pub fn note_missing_links<'a>(&self, speakers: impl IntoIterator<Item = &'a Speaker>, run: &Run) {
+        let mut recordings = speakers.into_iter().filter_map(|speaker| speaker.recordings.first());
         if recordings.any(|recording| {
             recording.audio.in_memory.is_some() || self.link_to(&recording.audio.path).is_none()
         }) {

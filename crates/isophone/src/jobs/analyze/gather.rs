@@ -4,18 +4,19 @@ use std::collections::BTreeSet;
 
 use isophone_core::features::Band;
 use isophone_core::structure::{Contrast, Recipe, Selection, Structure, Tokens};
-use isophone_io::table::Table;
 use ndarray::ArrayView2;
 use serde::{Deserialize, Serialize};
 
-use super::labelling::{Context, Labelling};
+use super::context::Context;
+use super::labelling::Labelling;
+use super::token::{Measures, Token};
 
 /// Tokens in one or two bands, with their rows of `tokens.csv`.
 pub(super) struct Gathered {
     /// The same tokens in each band, narrowest first.
     bands: Vec<Tokens>,
-    /// The label columns, in parts.
-    rows: Vec<Table>,
+    /// Those that are reported, still without their measures.
+    rows: Vec<Token>,
     /// Whether each token is reported, and so has a row.
     has_row: Vec<bool>,
     reported: BTreeSet<String>,
@@ -29,8 +30,10 @@ pub(super) struct Summary {
     /// For comparing a wide-band speaker with narrower ones.
     pub telephone_structure: Option<Structure>,
     pub split_half_distance: f64,
-    /// Their rows of `tokens.csv`.
-    pub tokens: Table,
+    /// Those that are reported.
+    pub tokens: Vec<Token>,
+    /// The names of the values in each token's mean.
+    pub features: Vec<String>,
     /// Why no edge is known, if none is.
     pub failure: Option<String>,
     /// `None` when the frames did not come from our front end.
@@ -62,23 +65,22 @@ impl Gathered {
         self.bands.iter_mut().zip(frames).for_each(|(tokens, frames)| tokens.add(row.phone, &word, frames));
     }
 
-    pub fn describe(&mut self, speaker: &str, rows: &[Row], labelling: &Labelling) {
+    pub fn describe(&mut self, rows: &[Row], labelling: &Labelling) {
         self.has_row.extend(rows.iter().map(|row| labelling.is_reported(row.phone)));
         let rows: Vec<&Row> = rows.iter().filter(|row| labelling.is_reported(row.phone)).collect();
         let phones: BTreeSet<&str> = rows.iter().map(|row| row.phone).collect();
         self.reported.extend(phones.into_iter().map(str::to_owned));
-        let contexts = || rows.iter().map(|row| &row.context);
-        let table = Table::new()
-            .text("file", rows.iter().map(|row| row.file))
-            .text("speaker", rows.iter().map(|_| speaker))
-            .text("word", contexts().map(|token| token.word))
-            .text("phone", rows.iter().map(|row| row.phone))
-            .text("previous", contexts().map(|token| labelling.plain(token.previous)))
-            .text("next", contexts().map(|token| labelling.plain(token.next)))
-            .number("stress", contexts().map(|token| token.stress.map_or(f64::NAN, f64::from)))
-            .number("start", contexts().map(|token| token.start))
-            .number("end", contexts().map(|token| token.end));
-        self.rows.push(table);
+        self.rows.extend(rows.iter().map(|Row { file, phone, context }| Token {
+            file: (*file).into(),
+            word: context.word.into(),
+            phone: (*phone).into(),
+            previous: labelling.plain(context.previous).into(),
+            next: labelling.plain(context.next).into(),
+            stress: context.stress,
+            start: context.start,
+            end: context.end,
+            measures: Measures::default(),
+        }));
     }
 
     pub fn append(&mut self, later: Self) {
@@ -118,22 +120,15 @@ impl Gathered {
             },
         );
         let means = widest.means();
-        let tokens =
-            columns.iter().zip(means.columns()).fold(Table::stack(self.rows), |table, (name, values)| {
-                // A user's measure may be named like one of the label columns.
-                let name =
-                    if table.column(name).is_some() { format!("measure_{name}") } else { name.clone() };
-                table.number(
-                    &name,
-                    values.iter().zip(&self.has_row).filter(|(_, kept)| **kept).map(|(&value, _)| value),
-                )
-            });
+        let means = means.rows().into_iter().zip(&self.has_row).filter(|(_, kept)| **kept);
+        self.rows.iter_mut().zip(means).for_each(|(token, (mean, _))| token.measures.mean = mean.to_vec());
         Summary {
             structure,
             contrasts,
             telephone_structure,
             split_half_distance: split_half.distance,
-            tokens,
+            tokens: self.rows,
+            features: columns.to_vec(),
             failure: failure.map(|failure| failure.to_string()),
             band: None,
             recordings: 0,

@@ -6,9 +6,9 @@ use std::path::{Path, PathBuf};
 use isophone_io::corpus::{Input, Speaker, describe_speakers};
 use ndarray::Array2;
 
-use super::check_speaker_count;
 use super::gather::{Gathered, Row, Summary};
 use super::labelling::{Labelling, Survey};
+use super::limits::check_speaker_count;
 use super::settings::AnalyzeSettings;
 use super::sheet::{Maker, Measurements, TokenRows};
 use crate::{Error, Result, Run};
@@ -72,9 +72,8 @@ pub(super) fn summarise(
     labelling.settle(&surveys, run)?;
 
     let speakers: Vec<_> = speakers.into_iter().collect();
-    let summaries = run.map("Analysing speakers", &speakers, |(name, tokens)| {
-        Ok(summary(name, tokens, &labelling, settings))
-    })?;
+    let summaries =
+        run.map("Analysing speakers", &speakers, |(_, tokens)| Ok(summary(tokens, &labelling, settings)))?;
     let described = |((name, tokens), summary): (&(&str, Vec<TokenRows>), Option<Summary>)| {
         Some(((*name).to_owned(), tokens[0].0.path.clone(), summary?))
     };
@@ -87,12 +86,7 @@ pub(super) fn summarise(
     Ok(speakers)
 }
 
-fn summary(
-    name: &str,
-    tokens: &[TokenRows],
-    labelling: &Labelling,
-    settings: &AnalyzeSettings,
-) -> Option<Summary> {
+fn summary(tokens: &[TokenRows], labelling: &Labelling, settings: &AnalyzeSettings) -> Option<Summary> {
     let columns = &tokens[0].0.names;
     let (mut gathered, mut kept) = (Gathered::new(1, columns.len(), settings.recipe()), Vec::new());
     for (table, rows) in tokens {
@@ -105,7 +99,7 @@ fn summary(
         gathered.add(&row, [frames.view()]);
         kept.push(row);
     }
-    gathered.describe(name, &kept, labelling);
+    gathered.describe(&kept, labelling);
     let recordings =
         kept.iter().map(|row| row.file).filter(|file| !file.is_empty()).collect::<BTreeSet<_>>().len();
     (!gathered.is_empty()).then(|| Summary { recordings, ..gathered.summarise(columns, settings.recipe()) })

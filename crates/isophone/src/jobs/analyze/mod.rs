@@ -3,10 +3,14 @@
 //! Recordings (`speaker`) or tables (`measurements`) give tokens, which `labelling` names and `gather`
 //! reduces to one summary a speaker. `tables` and `publish` work from the summaries alone.
 
+mod analysis;
+mod context;
 mod cutter;
 mod examples;
+mod findings;
 mod gather;
 mod labelling;
+mod limits;
 mod measurements;
 mod outside;
 mod publish;
@@ -15,45 +19,33 @@ mod settings;
 mod sheet;
 mod speaker;
 mod tables;
+mod token;
 
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
+pub use analysis::Analysis;
 use isophone_core::structure::square;
+use isophone_core::structure::survey::{INPUT_GROUPING, Overview, SpeakerResult, groupings};
 use isophone_io::corpus::{Input, Speaker};
 use isophone_io::table::Table;
-use isophone_report::analysis::{INPUT_GROUPING, Overview, SpeakerResult, groupings};
 pub(crate) use publish::publish;
-use serde::{Deserialize, Serialize};
-pub use settings::{AnalyzeSettings, Method, ReportSettings, TableSettings, TokenSettings};
+use rayon::prelude::*;
+pub use settings::{AnalyzeSettings, DistanceMethod, ReportSettings, TableSettings, TokenSettings};
 
+use self::analysis::Sampled;
+use self::context::Context;
 use self::gather::Summary;
-use self::labelling::{Context, Labelling, Survey};
+use self::labelling::{Labelling, Survey};
+use self::limits::check_speaker_count;
 use self::speaker::{Plan, SpeakerTask};
+use self::token::token_table;
 use crate::output::destination::Destination;
 use crate::runtime::corpus::Layout;
 use crate::runtime::tasks::{Handler, handler};
 use crate::{Error, Result, Run, counted};
 
-const MOST_SPEAKERS: usize = 5000;
-const MOST_DIMENSIONS: usize = 64;
-/// The columns of `tokens.csv` before its features.
-const LABEL_COLUMNS: [&str; 9] =
-    ["file", "speaker", "word", "phone", "previous", "next", "stress", "start", "end"];
-
 pub(crate) const TASKS: &[Handler] = &[handler::<SpeakerTask>()];
-
-#[derive(Debug, Serialize, Deserialize)]
-pub struct Analysis {
-    pub contrasts: Table,
-    pub speaker_distances: Table,
-    pub speaker_summary: Table,
-    pub tokens: Table,
-    /// Gives the findings and draws the figures.
-    pub overview: Overview,
-    /// In the overview's order.
-    speakers: Vec<Speaker>,
-}
 
 /// Analyses folders of labelled recordings, or tables of measurements.
 pub fn analyze(
@@ -75,7 +67,7 @@ pub fn analyze(
 
 pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -> Result<Analysis> {
     settings.check()?;
-    let mut speakers = match inputs.iter().filter(|input| input.is_table()).count() {
+    let speakers = match inputs.iter().filter(|input| input.is_table()).count() {
         0 => summarise_recordings(inputs, settings, run)?,
         tables if tables == inputs.len() => measurements::summarise(inputs, settings, run)?,
         _ => {
@@ -87,8 +79,11 @@ pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -
     if speakers.is_empty() {
         return Err(run.nothing_done("no speaker has a token to analyse"));
     }
-    let tokens =
-        Table::stack(speakers.iter_mut().map(|(_, summary)| std::mem::take(&mut summary.tokens)).collect());
+    let rows = |(speaker, summary): &(Speaker, Summary)| {
+        token_table(&speaker.name, &summary.tokens, &summary.features)
+    };
+    let tokens = Table::stack(speakers.par_iter().map(rows).collect());
+    let dimensions = speakers[0].1.features.len();
     run.note(format!(
         "Measured {} of {}.",
         counted(tokens.rows(), "token"),
@@ -112,8 +107,16 @@ pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -
     let distances = square(speakers.len(), comparisons.into_iter().map(|pair| pair.distance));
     let (speakers, results) =
         speakers.into_iter().map(|(speaker, summary)| result_of(speaker, summary, run)).unzip();
-    let overview = Overview::new(results, distances, tokens.columns.len() - LABEL_COLUMNS.len(), groupings);
-    Ok(Analysis { contrasts, speaker_distances, speaker_summary, tokens, overview, speakers })
+    let overview = Overview::new(results, distances, dimensions, groupings);
+    Ok(Analysis {
+        contrasts,
+        speaker_distances,
+        speaker_summary,
+        tokens,
+        findings: findings::findings(&overview),
+        overview,
+        speakers,
+    })
 }
 
 fn summarise_recordings(
@@ -177,17 +180,8 @@ fn origins(speakers: &[(Speaker, Summary)], inputs: &[Input]) -> Vec<String> {
     speakers.iter().map(|speaker| origin(speaker).unwrap_or_default()).collect()
 }
 
-fn check_speaker_count(count: usize) -> Result<()> {
-    if count <= MOST_SPEAKERS {
-        return Ok(());
-    }
-    Err(Error::Data(format!(
-        "there are {count} speakers, and the limit is {MOST_SPEAKERS}; choose some with --speakers, or check how speakers are named"
-    )))
-}
-
-fn result_of(speaker: Speaker, summary: Summary, run: &Run) -> (Speaker, SpeakerResult) {
-    let Summary { structure, contrasts, split_half_distance, band, failure, .. } = summary;
+fn result_of(speaker: Speaker, summary: Summary, run: &Run) -> (Sampled, SpeakerResult) {
+    let Summary { structure, contrasts, split_half_distance, band, failure, tokens, .. } = summary;
     if let Some(failure) = &failure {
         run.note(format!("Speaker {} has no distances: {failure}.", speaker.name));
     }
@@ -199,5 +193,5 @@ fn result_of(speaker: Speaker, summary: Summary, run: &Run) -> (Speaker, Speaker
         band,
         failure,
     };
-    (speaker, result)
+    (Sampled { speaker, tokens }, result)
 }

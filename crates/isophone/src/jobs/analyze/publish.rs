@@ -1,12 +1,12 @@
 //! Writes the tables, the figures and the report.
 
 use isophone_io::output::safe_name;
-use isophone_report::analysis::{DrawnRecording, Extras, Introduction};
+use isophone_report::analysis::{self as report, DrawnRecording, Extras, Introduction};
 use isophone_report::figure::Figure;
 use rayon::prelude::*;
 
-use super::Analysis;
-use super::examples::Places;
+use super::analysis::Analysis;
+use super::examples::chosen;
 use super::settings::AnalyzeSettings;
 use crate::frames::projection::Projector;
 use crate::output::destination::Destination;
@@ -28,25 +28,24 @@ pub(crate) fn publish(
         ("speaker_summary.csv", &analysis.speaker_summary),
         ("tokens.csv", &analysis.tokens),
     ];
-    let places = Places::new(&analysis.tokens).expect("tokens.csv has these columns");
     let (written, recordings) = rayon::join(
         || destination.write_tables(&tables),
-        || draw_recordings(analysis, &places, settings, destination, run),
+        || draw_recordings(analysis, settings, destination, run),
     );
     let recordings = written.and(recordings)?;
     if !settings.report.with_audio {
-        destination.note_missing_links(&analysis.speakers, run);
+        destination.note_missing_links(analysis.speakers.iter().map(|sampled| &sampled.speaker), run);
     }
 
     let overview = &analysis.overview;
-    let speakers: Vec<_> = analysis.speakers.iter().zip(places.speakers()).enumerate().collect();
+    let speakers: Vec<_> = analysis.speakers.iter().enumerate().collect();
     let mut figures: Vec<(String, Figure)> =
-        overview.figures().into_iter().map(|(name, figure)| (safe_name(&name), figure)).collect();
+        report::figures(overview).into_iter().map(|(name, figure)| (safe_name(&name), figure)).collect();
     let with_png = settings.report.all_figures || speakers.len() <= SPEAKERS_WITH_PNG;
-    let sections = run.map("Drawing speakers", &speakers, |(index, (speaker, rows))| {
-        let figures = overview.speaker_figures(*index);
+    let sections = run.map("Drawing speakers", &speakers, |(index, sampled)| {
+        let figures = report::speaker_figures(overview, *index);
         let save = |(name, figure): &(&str, Figure)| {
-            let stem = format!("figures/speakers/{}-{name}", safe_name(&speaker.name));
+            let stem = format!("figures/speakers/{}-{name}", safe_name(&sampled.speaker.name));
             match with_png {
                 true => destination.write_figure(&stem, figure),
                 false => Ok(destination.write(&format!("{stem}.svg"), figure.svg().as_bytes())?),
@@ -54,10 +53,10 @@ pub(crate) fn publish(
         };
         let (saved, examples) = rayon::join(
             || figures.par_iter().try_for_each(save),
-            || places.examples(speaker, rows.clone(), settings.report.with_audio, destination, run),
+            || sampled.examples(settings.report.with_audio, destination, run),
         );
         let examples = saved.and(examples)?;
-        Ok(overview.speaker_section(*index, &figures, &examples))
+        Ok(report::speaker_section(overview, *index, &figures, &examples))
     })?;
 
     for recording in recordings.iter().take(settings.report.show.len().max(1)) {
@@ -68,10 +67,17 @@ pub(crate) fn publish(
         .extend(introduction.iter().map(|introduction| ("overview".to_owned(), introduction.figure.clone())));
 
     let problems = run.problems().into_iter().map(|failed| (failed.file, failed.problem)).collect();
-    let extras =
-        Extras { figures: &figures, introduction, recordings, problems, sections, version: crate::VERSION };
+    let extras = Extras {
+        figures: &figures,
+        findings: &analysis.findings,
+        introduction,
+        recordings,
+        problems,
+        sections,
+        version: crate::VERSION,
+    };
     let (page, drawn) = rayon::join(
-        || destination.write_with("report.html", |file| overview.write_page(&extras, file)),
+        || destination.write_with("report.html", |file| report::write_report(overview, &extras, file)),
         || {
             run.map("Saving figures", &figures, |(name, figure)| {
                 destination.write_figure(&format!("figures/{name}"), figure)
@@ -84,20 +90,18 @@ pub(crate) fn publish(
 
 fn draw_recordings(
     analysis: &Analysis,
-    places: &Places,
     settings: &AnalyzeSettings,
     destination: &Destination,
     run: &Run,
 ) -> Result<Vec<DrawnRecording>> {
-    let mut chosen = places.chosen(&analysis.speakers, &settings.report.show);
-    chosen.retain(|(speaker, _)| !analysis.speakers[*speaker].recordings.is_empty());
+    let mut chosen = chosen(&analysis.speakers, &settings.report.show);
+    chosen.retain(|(sampled, _)| !sampled.speaker.recordings.is_empty());
     if chosen.is_empty() {
         return Ok(Vec::new());
     }
-    let (projector, rows) = (Projector::load(settings.basis.as_ref(), settings.band)?, places.speakers());
-    let drawn = run.map("Drawing recordings", &chosen, |&(speaker, id)| {
-        let speaker = (&analysis.speakers[speaker], rows[speaker].clone());
-        places.draw(speaker, id, &projector, settings.report.with_audio, destination, run)
+    let projector = Projector::load(settings.basis.as_ref(), settings.band)?;
+    let drawn = run.map("Drawing recordings", &chosen, |&(sampled, id)| {
+        sampled.draw(id, &projector, settings.report.with_audio, destination, run)
     })?;
     Ok(drawn.into_iter().flatten().collect())
 }

@@ -5,7 +5,7 @@ use std::path::Path;
 use isophone_io::table::{self, Sheet};
 use serde::{Deserialize, Serialize};
 
-use super::labelling::Context;
+use super::context::Context;
 use crate::Result;
 use crate::language::stress::split_stress;
 

@@ -15,7 +15,7 @@ use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
-pub enum Method {
+pub enum DistanceMethod {
     /// Corrected for small samples, with intervals and tests
     Default,
     /// Minematsu's equations 2 and 4, with nothing added
@@ -26,8 +26,8 @@ pub enum Method {
 #[serde(default)]
 pub struct AnalyzeSettings {
     /// How distances are estimated
-    #[arg(long, value_enum, default_value_t = Method::Default)]
-    pub method: Method,
+    #[arg(long, value_enum, default_value_t = DistanceMethod::Default)]
+    pub method: DistanceMethod,
     /// Most Gaussians for each phone; it gets one for every 10 tokens
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub mixtures: usize,
@@ -135,7 +135,7 @@ impl AnalyzeSettings {
                 )));
             }
             FeatureChoice::Cepstra => 19,
-            _ => super::MOST_DIMENSIONS,
+            _ => super::limits::MOST_DIMENSIONS,
         };
         self.dimensions
             .map_or(Ok(()), |dimensions| require_within("dimensions", dimensions, 1..=most).map(drop))
@@ -143,8 +143,8 @@ impl AnalyzeSettings {
 
     pub(super) fn recipe(&self) -> Recipe {
         let method = match self.method {
-            Method::Default => structure::Method::Corrected,
-            Method::Paper => structure::Method::Paper,
+            DistanceMethod::Default => structure::Estimator::Corrected,
+            DistanceMethod::Paper => structure::Estimator::Paper,
         };
         Recipe { method, mixtures: self.mixtures }
     }

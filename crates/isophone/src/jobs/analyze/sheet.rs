@@ -8,9 +8,10 @@ use isophone_io::corpus::Input;
 use isophone_io::labels::is_silence;
 use isophone_io::table::{self, Sheet};
 
-use super::labelling::Context;
+use super::context::Context;
+use super::limits::MOST_DIMENSIONS;
 use super::settings::TableSettings;
-use super::{LABEL_COLUMNS, MOST_DIMENSIONS};
+use super::token::LABEL_COLUMNS;
 use crate::language::stress::split_stress;
 use crate::{Result, Run, counted};
 

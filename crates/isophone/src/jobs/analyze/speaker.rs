@@ -9,11 +9,12 @@ use ndarray::ArrayView2;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+use super::context::Context;
 use super::cutter::{Cutter, USUAL_DIMENSIONS, cepstra, frames_or_nearest, middle_frames};
 use super::gather::{Gathered, Row, Summary};
-use super::labelling::{Context, Labelling, PHONES_LISTED};
+use super::labelling::{Labelling, PHONES_LISTED};
 use super::outside::OutsideFeatures;
-use super::settings::{AnalyzeSettings, Method};
+use super::settings::{AnalyzeSettings, DistanceMethod};
 use crate::frames::choice::FeatureChoice;
 use crate::frames::decode::{Decoded, read_frames, stream_frames};
 use crate::frames::projection::Projector;
@@ -225,7 +226,8 @@ impl SpeakerTask {
         } else {
             FRAME_RATE
         };
-        let frames_of = if settings.method == Method::Paper { frames_or_nearest } else { middle_frames };
+        let frames_of =
+            if settings.method == DistanceMethod::Paper { frames_or_nearest } else { middle_frames };
         let token = |context: Context<'a>| {
             let row = Row { file: &recording.id, phone: labelling.phone(&context)?, context };
             Some((row, frames_of(context.start, context.end, frame_rate)))
@@ -261,7 +263,7 @@ impl SpeakerTask {
                 _ => run.note(format!("{}: left out {} {cause}.", recording.id, counted(count, "token"))),
             }
         }
-        cutter.gathered.describe(&self.speaker.name, &cutter.rows, &self.plan.labelling);
+        cutter.gathered.describe(&cutter.rows, &self.plan.labelling);
         Harvest { gathered: cutter.gathered, seconds: Vec::new(), evidence: Vec::new() }
     }
 }

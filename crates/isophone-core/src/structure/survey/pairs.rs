@@ -2,19 +2,19 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use isophone_core::structure::{Contrast, pair_index, pairs};
 use serde::{Deserialize, Serialize};
 
-use super::SpeakerResult;
+use super::speaker::SpeakerResult;
+use crate::structure::contrast::Contrast;
+use crate::structure::pairing::{pair_index, pairs};
 
 /// An interval that ends below this leaves room for only a small difference.
-pub(super) const SMALL_DISTANCE: f64 = 0.5;
-pub(super) const SIGNIFICANCE: f64 = 0.05;
-/// With fewer tokens than this, a phone's distances say little.
-pub(super) const ENOUGH_TOKENS: usize = 5;
+pub const SMALL_DISTANCE: f64 = 0.5;
+const SIGNIFICANCE: f64 = 0.05;
 
+/// One pair of phones across the speakers.
 #[derive(Debug, Serialize, Deserialize)]
-pub(super) struct PairSurvey {
+pub struct PairSurvey {
     pub phones: [String; 2],
     /// Speakers with enough tokens of both phones.
     pub measured: usize,
@@ -29,21 +29,6 @@ pub(super) struct PairSurvey {
 impl PairSurvey {
     pub fn name(&self) -> String {
         self.phones.join("–")
-    }
-}
-
-impl SpeakerResult {
-    /// Which of this speaker's edges joins these phones.
-    pub(super) fn edge_of(&self, phones: &[String; 2]) -> Option<usize> {
-        let place = |phone| self.structure.phones.binary_search(phone).ok();
-        let index = pair_index(self.structure.phones.len(), place(&phones[0])?, place(&phones[1])?);
-        self.structure.edges[index].length.is_finite().then_some(index)
-    }
-
-    /// The least tokens for a phone to count as measured. A word list has to make do with what it has.
-    pub(super) fn enough_tokens(&self) -> usize {
-        let plentiful = self.structure.tokens.iter().filter(|&&count| count >= ENOUGH_TOKENS).count();
-        if plentiful >= 2 { ENOUGH_TOKENS } else { 1 }
     }
 }
 

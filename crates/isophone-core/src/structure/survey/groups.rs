@@ -1,9 +1,6 @@
-//! Groups of speakers from `speakers.csv`, and each group's mean structure.
+//! Groups of speakers from `speakers.csv`.
 
-use isophone_core::structure::{Structure, pair_index, pairs};
-
-use super::Overview;
-use crate::figure::Groups;
+use serde::{Deserialize, Serialize};
 
 /// As many as there are colours.
 const MOST_GROUPS: usize = 7;
@@ -12,6 +9,31 @@ const MOST_GROUPINGS: usize = 6;
 pub const INPUT_GROUPING: &str = "input";
 const USUAL_COLUMNS: [&str; 4] = [INPUT_GROUPING, "group", "accent", "dialect"];
 pub(super) const UNKNOWN: &str = "not given";
+
+/// A split of some items into named groups, each with its own colour and marker.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Groups {
+    pub title: String,
+    pub names: Vec<String>,
+    /// Each item's index in `names`.
+    pub members: Vec<usize>,
+}
+
+impl Groups {
+    /// Groups items by their value, in sorted order.
+    pub fn by_value(title: &str, values: &[&str]) -> Self {
+        let mut names: Vec<&str> = values.to_vec();
+        names.sort_unstable();
+        names.dedup();
+        let members = values.iter().map(|value| names.partition_point(|name| name < value)).collect();
+        Self { title: title.to_owned(), names: names.into_iter().map(str::to_owned).collect(), members }
+    }
+
+    /// An item's group. With no groups, every item is in the first.
+    pub fn of(&self, item: usize) -> usize {
+        self.members.get(item).copied().unwrap_or(0)
+    }
+}
 
 /// The columns that can colour the speakers, `chosen` first. Numbers with many values are cut in thirds.
 pub fn groupings(columns: &[(&str, Vec<&str>)], chosen: Option<&str>) -> Result<Vec<Groups>, String> {
@@ -51,52 +73,4 @@ fn grouping(title: &str, values: &[&str]) -> Option<Groups> {
         number(value).map_or(3, |number| usize::from(number > low) + usize::from(number > high))
     };
     Some(Groups { title: title.to_owned(), names, members: values.iter().map(third).collect() })
-}
-
-/// One group's mean structure.
-pub(super) struct GroupProfile {
-    pub name: String,
-    pub members: Vec<usize>,
-    pub structure: Structure,
-    /// Half the 95% interval of each edge, from how the members differ. NaN with fewer than three of them.
-    pub margins: Vec<f64>,
-}
-
-impl Overview {
-    pub(super) fn group_profiles(&self, groups: &Groups) -> Vec<GroupProfile> {
-        let profile = |(group, name): (usize, &String)| {
-            let members: Vec<usize> =
-                (0..self.speakers.len()).filter(|&speaker| groups.of(speaker) == group).collect();
-            (!members.is_empty() && name != UNKNOWN).then(|| self.profile_of(name.clone(), members))
-        };
-        groups.names.iter().enumerate().filter_map(profile).collect()
-    }
-
-    pub(super) fn profile_of(&self, name: String, members: Vec<usize>) -> GroupProfile {
-        let structures: Vec<&Structure> =
-            members.iter().map(|&speaker| &self.speakers[speaker].structure).collect();
-        let structure = Structure::mean(&structures);
-        let mut sums = vec![(0.0, 0.0); structure.edges.len()];
-        for member in structures {
-            let places: Vec<usize> = member
-                .phones
-                .iter()
-                .map(|phone| structure.phones.partition_point(|other| other < phone))
-                .collect();
-            for ((a, b), edge) in
-                pairs(places.len()).zip(&member.edges).filter(|(_, edge)| edge.length.is_finite())
-            {
-                let index = pair_index(structure.phones.len(), places[a], places[b]);
-                sums[index].0 += 1.0;
-                sums[index].1 += (edge.length - structure.edges[index].length).powi(2);
-            }
-        }
-        // Close to Student's t from two degrees of freedom up.
-        let quantile = |freedom: f64| 1.96 + 2.37 / freedom + 4.6 / freedom.powi(2);
-        let margin = |(count, squares): (f64, f64)| match count >= 3.0 {
-            true => quantile(count - 1.0) * (squares / (count - 1.0) / count).sqrt(),
-            false => f64::NAN,
-        };
-        GroupProfile { name, members, structure, margins: sums.into_iter().map(margin).collect() }
-    }
 }

@@ -1,0 +1,13 @@
+//! What many speakers' structures show together: who merges what, and how groups differ.
+
+mod groups;
+mod overview;
+mod pairs;
+mod profile;
+mod speaker;
+
+pub use groups::{Groups, INPUT_GROUPING, groupings};
+pub use overview::Overview;
+pub use pairs::{PairSurvey, SMALL_DISTANCE};
+pub use profile::{GroupDifference, GroupProfile};
+pub use speaker::{ENOUGH_TOKENS, SpeakerResult};

@@ -1,0 +1,34 @@
+//! What the job returns.
+
+use isophone_core::structure::survey::Overview;
+use isophone_io::corpus::Speaker;
+use isophone_io::table::Table;
+use serde::{Deserialize, Serialize};
+
+use super::token::Token;
+
+/// Every speaker's sound structure. The tables are the CSV files of the same names.
+#[derive(Debug, Serialize, Deserialize)]
+pub struct Analysis {
+    /// A row for each speaker and pair of phones.
+    pub contrasts: Table,
+    /// A row for each pair of speakers.
+    pub speaker_distances: Table,
+    /// A row for each speaker.
+    pub speaker_summary: Table,
+    /// A row for each token.
+    pub tokens: Table,
+    /// The main results in plain words.
+    pub findings: Vec<String>,
+    /// The same results as types, from which the figures are drawn.
+    pub overview: Overview,
+    /// In the overview's order.
+    pub(crate) speakers: Vec<Sampled>,
+}
+
+/// A speaker's recordings, and the tokens that were taken from them.
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Sampled {
+    pub speaker: Speaker,
+    pub tokens: Vec<Token>,
+}

@@ -1,0 +1,52 @@
+//! One occurrence of a phone, with what was measured on it, and `tokens.csv`.
+
+use isophone_io::table::Table;
+use serde::{Deserialize, Serialize};
+use smol_str::SmolStr;
+
+/// The columns of `tokens.csv` before its features.
+pub(super) const LABEL_COLUMNS: [&str; 9] =
+    ["file", "speaker", "word", "phone", "previous", "next", "stress", "start", "end"];
+
+/// One occurrence of a phone. Unknown text is empty, and so is a neighbour that is a pause.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Token {
+    /// The recording's ID.
+    pub file: SmolStr,
+    pub word: SmolStr,
+    pub phone: SmolStr,
+    pub previous: SmolStr,
+    pub next: SmolStr,
+    pub stress: Option<u8>,
+    /// In seconds. NaN where a table does not say.
+    pub start: f64,
+    pub end: f64,
+    pub measures: Measures,
+}
+
+/// What was measured on a token. A measure that some tokens lack is an `Option` here.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub(crate) struct Measures {
+    /// The mean of the frames, or of a table's rows.
+    pub mean: Vec<f64>,
+}
+
+/// One speaker's rows of `tokens.csv`. `features` names the values of each token's mean.
+pub(super) fn token_table(speaker: &str, tokens: &[Token], features: &[String]) -> Table {
+    let each = || tokens.iter();
+    let labels = Table::new()
+        .text("file", each().map(|token| &token.file))
+        .text("speaker", each().map(|_| speaker))
+        .text("word", each().map(|token| &token.word))
+        .text("phone", each().map(|token| &token.phone))
+        .text("previous", each().map(|token| &token.previous))
+        .text("next", each().map(|token| &token.next))
+        .number("stress", each().map(|token| token.stress.map_or(f64::NAN, f64::from)))
+        .number("start", each().map(|token| token.start))
+        .number("end", each().map(|token| token.end));
+    features.iter().enumerate().fold(labels, |table, (index, name)| {
+        // A user's measure may be named like one of the label columns.
+        let name = if table.column(name).is_some() { format!("measure_{name}") } else { name.clone() };
+        table.number(&name, each().map(|token| token.measures.mean[index]))
+    })
+}
