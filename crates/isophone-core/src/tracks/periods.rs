@@ -20,7 +20,7 @@ pub(super) const LOW_RATE: usize = RATE / 2;
 pub(super) const LENGTH: usize = SPAN / 2;
 /// Samples in each of the two stretches: 30 ms.
 pub(super) const STRETCH: usize = 240;
-/// From 890 Hz down to 50 Hz, with one more at each end to tell a peak by.
+/// From 800 Hz down to 51 Hz, with two more at each end to tell a peak by.
 pub(super) const LAGS: std::ops::Range<usize> = 8..160;
 /// Neighbouring lags share their first stretch, which is then loaded once.
 pub(super) const LAGS_AT_ONCE: usize = 8;
@@ -178,22 +178,17 @@ fn correlate<S: Simd>(simd: S, Scratch { low, energy, correlations }: &mut Scrat
     }
 }
 
-/// The lags and strengths of the best peaks, each refined by a parabola. A strength of zero is no peak.
+/// The lags and strengths of the best peaks. A strength of zero is no peak.
 #[inline(always)]
 fn strongest_peaks<S: Simd>(
     simd: S,
     correlations: &[S::f32s; LAGS.end],
 ) -> ([Vector<S>; CANDIDATES], [Vector<S>; CANDIDATES]) {
-    let (zero, half) = (Vector::splat(simd, 0.0), Vector::splat(simd, 0.5));
+    let zero = Vector::splat(simd, 0.0);
     let (mut lags, mut strengths, mut highest) = ([zero; CANDIDATES], [zero; CANDIDATES], zero);
-    for lag in LAGS.start + 1..LAGS.end - 1 {
-        let (before, here) = (Vector(simd, correlations[lag - 1]), Vector(simd, correlations[lag]));
-        let after = Vector(simd, correlations[lag + 1]);
-        let slope = (after - before) * half;
-        let shift = slope / (here + here - before - after).max(Vector::splat(simd, TINY));
+    for lag in LAGS.start + 2..LAGS.end - 2 {
+        let (is_peak, shift, height) = peak(simd, correlations[lag - 2..].first_chunk().expect("five lags"));
         let octaves = simd::ln(lag as f32 / LAGS.start as f32) * std::f32::consts::LOG2_E;
-        let height = (slope * half).mul_add(shift, here);
-        let is_peak = here.exceeds(before.max(after));
         let noise = (Vector::splat(simd, 1.0) - height).max(zero);
         let cost = noise.mul_add(Vector::splat(simd, OCTAVE_COST_OF_NOISE), Vector::splat(simd, OCTAVE_COST));
         let mut strength = cost.mul_sub_from(Vector::splat(simd, octaves), height).where_else(is_peak, zero);
@@ -212,4 +207,19 @@ fn strongest_peaks<S: Simd>(
         *strength = (*strength + refund).where_else(strength.exceeds(zero), zero);
     }
     (lags, strengths)
+}
+
+/// Whether the middle of five values is a peak, and that peak's offset and height. A parabola places it, but
+/// would flatten a high voice's sharp peak enough for a multiple to win, so the height is a quartic's.
+#[inline(always)]
+fn peak<S: Simd>(simd: S, &[a, b, c, d, e]: &[S::f32s; 5]) -> (S::m32s, Vector<S>, Vector<S>) {
+    let (a, b, c, d, e) =
+        (Vector(simd, a), Vector(simd, b), Vector(simd, c), Vector(simd, d), Vector(simd, e));
+    let half = Vector::splat(simd, 0.5);
+    let (slope, bend) = ((d - b) * half, c + c - b - d);
+    let shift = slope / bend.max(Vector::splat(simd, TINY));
+    let third = ((e - a) * half - (d - b)) * Vector::splat(simd, 1.0 / 6.0);
+    let fourth = bend.mul_add(Vector::splat(simd, 4.0), a + e - c - c) * Vector::splat(simd, 1.0 / 24.0);
+    let beyond_parabola = shift.mul_add(shift, Vector::splat(simd, -1.0)) * fourth.mul_add(shift, third);
+    (c.exceeds(b.max(d)), shift, slope.mul_add(half, beyond_parabola).mul_add(shift, c))
 }

@@ -20,8 +20,9 @@ const HIGHEST_USUAL_HERTZ: f32 = 400.0;
 /// A voice moves freely within this many octaves of its median.
 const USUAL_OCTAVES: f32 = 0.7;
 const COST_PER_UNUSUAL_OCTAVE: f32 = 0.25;
-/// Above that range, the cost is scaled by this much for each unit by which the strength falls short of 1.
+/// Above that range, the cost is scaled by this much for each unit by which the strength falls short of clear.
 const DOUBT_PER_WEAKNESS: f32 = 6.0;
+const CLEAR_STRENGTH: f32 = 0.98;
 /// The share of frames that are louder than the reference for quiet.
 const LOUDEST_SHARE: f64 = 0.02;
 /// About one step of 16-bit audio, squared.
@@ -74,7 +75,11 @@ fn frame_costs(frame: &Periods, heights: &[f32; CANDIDATES], loud: f32, usual: C
         let unusual = ((heights[rank] - usual.centre).abs() - usual.reach).max(0.0);
         // A clear high note is a voice, however unusual. A ringing formant is less clear, and hum is low.
         let is_high = heights[rank] > usual.centre;
-        let doubt = if is_high { ((1.0 - frame.strengths[rank]) * DOUBT_PER_WEAKNESS).max(0.0) } else { 1.0 };
+        let doubt = if is_high {
+            ((CLEAR_STRENGTH - frame.strengths[rank]) * DOUBT_PER_WEAKNESS).max(0.0)
+        } else {
+            1.0
+        };
         costs[rank] = COST_PER_UNUSUAL_OCTAVE * unusual * doubt - frame.strengths[rank];
     }
     let quiet = (loud - decibels(frame.power) - QUIET_DECIBELS).max(0.0);

@@ -111,6 +111,11 @@ fn the_periods_agree_with_a_plain_correlation() {
         let slope = (plain[lag + 1] - plain[lag - 1]) / 2.0;
         let shift = slope / (2.0 * plain[lag] - plain[lag - 1] - plain[lag + 1]);
         assert!((f64::from(found.pitches[0]) - LOW_RATE as f64 / (lag as f64 + shift)).abs() < 0.01);
-        assert!((f64::from(found.strengths[0]) - (plain[lag] + slope * shift / 2.0)).abs() < 1e-3);
+        let weight = |node: i32| {
+            let others = (-2..=2).filter(|&other| other != node);
+            others.map(|other| (shift - f64::from(other)) / f64::from(node - other)).product::<f64>()
+        };
+        let height: f64 = (-2..=2).zip(&plain[lag - 2..]).map(|(node, value)| weight(node) * value).sum();
+        assert!((f64::from(found.strengths[0]) - height).abs() < 1e-3);
     }
 }
