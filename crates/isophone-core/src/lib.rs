@@ -4,6 +4,7 @@
 //! pool and is reduced in a fixed order, so results do not depend on the number of threads.
 
 pub mod acoustic;
+pub mod assessment;
 pub mod dtw;
 pub mod features;
 pub mod intrinsic;

@@ -2,7 +2,7 @@
 
 use isophone::align::{AlignSettings, align};
 use isophone::assess::{AssessSettings, advice_in_words, assess};
-use isophone::report::assessment::{FLAGGED_BELOW, Learner, Sentence, Word};
+use isophone::core::assessment::{FLAGGED_BELOW, Learner, Sentence, Word};
 use isophone::train::{TrainSettings, train};
 use isophone::{Result, Run, counted};
 

@@ -8,7 +8,8 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use isophone::assess::sounds_to_practise;
-use isophone::report::assessment::{Sentence, practice_page};
+use isophone::core::assessment::Sentence;
+use isophone::report::assessment::practice_page;
 use isophone::{Aligner, ModelSettings};
 use isophone::{Error, Result, Run};
 

@@ -1,39 +1,33 @@
 //! The acoustic model: where each phone of a transcript was said, and how well.
 //!
-//! Log-mel frames become an [`Input`], a [`Listener`] says which sound each frame is, and a search finds the best
-//! path through the transcript. A [`Scorer`] turns what the listener heard along that path into the scores
+//! Log-mel frames become an [`Input`], an [`AcousticNetwork`] says which sound each frame is, and a search finds the best
+//! path through the transcript. A [`Scorer`] turns what the network heard along that path into the scores
 //! that experts would give. [`Model::train`] makes both from transcribed speech. Phones are numbers here; their names
 //! and the dictionary belong to the caller.
 
-mod alignment;
-mod boundaries;
-mod cases;
-mod conditions;
-mod evidence;
-mod flat_start;
-mod graph;
-mod input;
-mod listener;
-mod model;
-mod network;
-mod optimiser;
-mod predictors;
-mod reader;
-mod regression;
-mod scorer;
-mod search;
-mod spelling;
-mod stray;
-mod stretches;
-mod training;
+// Each uses only those above it.
+mod phones;
 
-pub use alignment::{Alignment, AlignmentError, Fit};
-pub use graph::{AlignedWord, Phone, Variants};
-pub use input::{Input, MEL};
-pub use listener::Listener;
-pub use model::{AssessedPhone, AssessedWord, Assessment, Model, Progress, TrainingError, Unassessed};
-pub use network::Network;
-pub use scorer::Scorer;
-pub use spelling::{Sound, Speller};
-pub use stretches::Stretch;
-pub use training::{Ratings, Utterance};
+mod network;
+
+mod align;
+mod g2p;
+
+mod score;
+
+mod model;
+
+mod train;
+
+pub use align::alignment::{Alignment, AlignmentError, Fit};
+pub use align::graph::AlignedWord;
+pub use align::stretches::Stretch;
+pub use g2p::{G2p, Sound};
+pub use model::{AssessedPhone, AssessedWord, Assessment, Model, Unassessed};
+pub use network::classifier::AcousticNetwork;
+pub use network::input::{Input, MEL};
+pub use network::layers::Network;
+pub use phones::{Phone, Variants};
+pub use score::ratings::Ratings;
+pub use score::scorer::Scorer;
+pub use train::corpus::{Progress, TrainingError, Utterance};

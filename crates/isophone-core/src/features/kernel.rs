@@ -12,7 +12,7 @@ use super::mel::Filter;
 use super::{BINS, FFT_SIZE, WINDOW};
 use crate::simd::{self, Vector};
 
-const PRE_EMPHASIS: f32 = 0.97;
+pub const PRE_EMPHASIS: f32 = 0.97;
 const MOST_LANES: usize = 16;
 
 /// The Hamming window, on the 16-bit scale and halved for [`quadrupled_power`].

@@ -19,6 +19,7 @@ pub mod warp;
 pub use band::{Band, BandEvidence};
 pub use frames::Frames;
 pub use front_end::{FrontEnd, Output};
+pub(crate) use kernel::PRE_EMPHASIS;
 pub use mel::{MelBands, cepstra_of, cosine_transform, hertz_to_mel, mel_to_hertz};
 pub use normalise::{Moments, is_silent, speech_mask, with_deltas};
 pub use rate::FrameRate;

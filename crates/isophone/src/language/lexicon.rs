@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use isophone_core::acoustic::{Phone, Speller, Variants};
+use isophone_core::acoustic::{G2p, Phone, Variants};
 use isophone_io::labels::is_silence;
 use isophone_io::pronouncing::Dictionary;
 use rayon::prelude::*;
@@ -26,10 +26,10 @@ pub(crate) enum Source {
     Spelling,
 }
 
-/// A speller, and the labels that its phone numbers stand for.
+/// A grapheme-to-phoneme model, and the labels that its phone numbers stand for.
 #[derive(Clone, Debug)]
 pub(crate) struct Guesser {
-    pub speller: Speller,
+    pub g2p: G2p,
     pub labels: Vec<String>,
 }
 
@@ -245,13 +245,13 @@ impl Guesser {
             .map(|(word, phones)| (word.chars().collect(), labels_of(phones).map(number).collect()))
             .collect();
         entries.dedup_by(|a, b| a.0 == b.0);
-        let speller = Speller::train(&entries, epochs, &mut isophone_core::random::generator(seed, 0))?;
-        Some(Self { speller, labels })
+        let g2p = G2p::train(&entries, epochs, &mut isophone_core::random::generator(seed, 0))?;
+        Some(Self { g2p, labels })
     }
 
     fn guess(&self, word: &str) -> Vec<String> {
         let word: String = word.chars().take(Self::LONGEST_WORD).collect();
-        self.speller.guess(&word).into_iter().map(|phone| self.labels[usize::from(phone)].clone()).collect()
+        self.g2p.guess(&word).into_iter().map(|phone| self.labels[usize::from(phone)].clone()).collect()
     }
 }
 

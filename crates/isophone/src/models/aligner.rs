@@ -6,7 +6,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::SystemTime;
 
 use isophone_core::acoustic::MEL;
-use isophone_core::features::{FRAME_RATE, FrameRate, Output};
+use isophone_core::features::{FrameRate, Output};
 use isophone_io::corpus::{PhoneLabels, Recording, Transcript};
 use isophone_io::labels::Interval;
 use isophone_io::pronouncing::Dictionary;
@@ -103,7 +103,7 @@ impl<'a> Passage<'a> {
 
     /// In seconds from the start of the recording.
     pub fn time(&self, frame: usize) -> f64 {
-        (self.frames.start + frame) as f64 / FRAME_RATE
+        FrameRate::USUAL.seconds(self.frames.start + frame)
     }
 
     /// A reason, with the place that it concerns.

@@ -7,10 +7,9 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use isophone_core::acoustic::MEL;
-use isophone_core::features::{Band, BandEvidence, cosine_transform};
-use isophone_core::linalg::matmul;
+use isophone_core::assessment::WeakContrast;
+use isophone_core::features::{Band, BandEvidence, cepstra_of};
 use isophone_core::structure::{Recipe, Selection, Structure, Tokens, Tree, pair_index, pairs, square};
-use isophone_report::assessment::WeakContrast;
 use isophone_report::figure::{Figure, Groups, tree};
 use ndarray::{ArrayView2, s};
 use serde::{Deserialize, Serialize};
@@ -61,8 +60,7 @@ impl Gathered {
             let centres = &MEL.edges()[1..=MEL.count];
             let bands = centres.partition_point(|&centre| centre < hertz.start)
                 ..centres.partition_point(|&centre| centre < hertz.end);
-            let cosines = cosine_transform(CEPSTRA + 1, bands.len()).mapv(|weight| weight as f32);
-            matmul(mel.slice(s![.., bands]), cosines.slice(s![1.., ..]).t())
+            cepstra_of(mel.slice(s![.., bands]), 1..CEPSTRA + 1)
         });
         let mut gathered = Self { evidence: vec![evidence], ..Self::default() };
         for (label, frames) in phones.filter(|(_, frames)| !frames.is_empty() && frames.end <= mel.nrows()) {

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 
-use isophone_core::acoustic::{Listener, MEL, Model, Network, Scorer, Sound, Speller};
+use isophone_core::acoustic::{AcousticNetwork, G2p, MEL, Model, Network, Scorer, Sound};
 use isophone_core::features::{Band, MelBands};
 use isophone_core::structure::{Edge, Sampling, Structure, pairs};
 use isophone_io::model::ModelFile;
@@ -35,7 +35,8 @@ struct Header {
     front_end: MelBands,
     phones: Vec<String>,
     pronunciations: Pronunciations,
-    speller: Option<SpellerHeader>,
+    #[serde(rename = "speller")]
+    g2p: Option<G2pHeader>,
     /// For each band, the phones of the reference and their numbers of tokens.
     #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
     reference: BTreeMap<Band, BTreeMap<String, usize>>,
@@ -51,7 +52,7 @@ enum Pronunciations {
 }
 
 #[derive(Serialize, Deserialize)]
-struct SpellerHeader {
+struct G2pHeader {
     letters: String,
     sounds: Vec<Sound>,
     labels: Vec<String>,
@@ -68,27 +69,26 @@ impl SpeechModel {
     }
 
     fn from_file(file: &ModelFile) -> Result<Self> {
-        let Header { front_end, phones, pronunciations, speller, reference } = file.settings()?;
-        let listener = |name: String| {
-            Ok(Listener {
+        let Header { front_end, phones, pronunciations, g2p, reference } = file.settings()?;
+        let classifier = |name: String| {
+            Ok(AcousticNetwork {
                 network: network(file, &name)?,
                 log_priors: array(file, &format!("{name}.priors"))?,
             })
         };
         let scorer = file.contains(SCORER_ARRAYS[0]).then(|| scorer(file)).transpose()?;
         let acoustic =
-            Model { listeners: numbered(file, "listener").map(listener).collect::<Result<_>>()?, scorer };
-        let guesser = |SpellerHeader { letters, sounds, labels }| {
-            let speller =
-                Speller { letters: letters.chars().collect(), sounds, network: network(file, "speller")? };
-            Ok::<_, isophone_io::Error>(Guesser { speller, labels })
+            Model { networks: numbered(file, "listener").map(classifier).collect::<Result<_>>()?, scorer };
+        let guesser = |G2pHeader { letters, sounds, labels }| {
+            let g2p = G2p { letters: letters.chars().collect(), sounds, network: network(file, "speller")? };
+            Ok::<_, isophone_io::Error>(Guesser { g2p, labels })
         };
-        let guesser = speller.map(guesser).transpose()?;
+        let guesser = g2p.map(guesser).transpose()?;
         let fits = front_end == MEL
             && phones.is_sorted()
             && phones.len() <= MOST_PHONES
             && acoustic.is_valid(phones.len())
-            && guesser.iter().all(|guesser| guesser.speller.is_valid(guesser.labels.len()));
+            && guesser.iter().all(|guesser| guesser.g2p.is_valid(guesser.labels.len()));
         if !fits {
             return Err(file.damaged("its parts do not fit together"));
         }
@@ -115,9 +115,9 @@ impl SpeechModel {
                 }
                 Source::Spelling => Pronunciations::Spelling,
             },
-            speller: guesser.as_ref().map(|Guesser { speller, labels }| SpellerHeader {
-                letters: speller.letters.iter().collect(),
-                sounds: speller.sounds.clone(),
+            g2p: guesser.as_ref().map(|Guesser { g2p, labels }| G2pHeader {
+                letters: g2p.letters.iter().collect(),
+                sounds: g2p.sounds.clone(),
                 labels: labels.clone(),
             }),
             reference: (self.reference.0.iter())
@@ -128,12 +128,12 @@ impl SpeechModel {
         };
         let mut file =
             ModelFile::new(KIND, VERSION, serde_json::to_value(header).expect("the header is plain data"));
-        for (index, listener) in self.acoustic.listeners.iter().enumerate() {
-            insert_network(&mut file, &format!("listener{index}"), &listener.network);
-            file.insert(&format!("listener{index}.priors"), listener.log_priors.clone().into_dyn());
+        for (index, classifier) in self.acoustic.networks.iter().enumerate() {
+            insert_network(&mut file, &format!("listener{index}"), &classifier.network);
+            file.insert(&format!("listener{index}.priors"), classifier.log_priors.clone().into_dyn());
         }
         if let Some(guesser) = guesser {
-            insert_network(&mut file, "speller", &guesser.speller.network);
+            insert_network(&mut file, "speller", &guesser.g2p.network);
         }
         if let Some(scorer) = &self.acoustic.scorer {
             insert_scorer(&mut file, scorer);
@@ -191,16 +191,17 @@ fn insert_structure(file: &mut ModelFile, band: Band, structure: &Structure) {
 
 fn scorer(file: &ModelFile) -> Result<Scorer> {
     let [norms, scaling, words, sentences] = SCORER_ARRAYS.map(|name| array(file, name));
-    let readers = numbered(file, "scorer.reader").map(|name| network(file, &name)).collect::<Result<_>>()?;
-    Ok(Scorer { norms: norms?, scaling: scaling?, readers, words: words?, sentences: sentences? })
+    let phone_scorers =
+        numbered(file, "scorer.reader").map(|name| network(file, &name)).collect::<Result<_>>()?;
+    Ok(Scorer { norms: norms?, scaling: scaling?, phone_scorers, words: words?, sentences: sentences? })
 }
 
-fn insert_scorer(file: &mut ModelFile, Scorer { norms, scaling, readers, words, sentences }: &Scorer) {
+fn insert_scorer(file: &mut ModelFile, Scorer { norms, scaling, phone_scorers, words, sentences }: &Scorer) {
     for (name, array) in SCORER_ARRAYS.into_iter().zip([norms, scaling, words, sentences]) {
         file.insert(name, array.clone().into_dyn());
     }
-    for (index, reader) in readers.iter().enumerate() {
-        insert_network(file, &format!("scorer.reader{index}"), reader);
+    for (index, phone_scorer) in phone_scorers.iter().enumerate() {
+        insert_network(file, &format!("scorer.reader{index}"), phone_scorer);
     }
 }
 

@@ -8,12 +8,13 @@ pub use self::practise::{advice_in_words, sounds_to_practise};
 
 use std::path::{Path, PathBuf};
 
+use isophone_core::assessment::{Learner, Sentence};
 use isophone_core::features::{FrameRate, FrontEnd};
 use isophone_io::corpus::{Input, Recording, Speaker};
 use isophone_io::labels::is_silence;
 use isophone_io::output::safe_name;
 use isophone_io::table::Table;
-use isophone_report::assessment::{Learner, Sentence, report};
+use isophone_report::assessment::report;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
-use isophone_report::assessment::{Advice, DOUBTFUL_BELOW, Example, Sentence};
+use isophone_core::assessment::{Advice, DOUBTFUL_BELOW, Example, Sentence};
 
 use crate::language::stress::split_stress;
 
@@ -14,7 +14,7 @@ const PRIOR_TOKENS: f32 = 4.0;
 const FEWEST_WEAK_TOKENS: usize = 3;
 const LEAST_WEAK_SHARE: f32 = 0.3;
 
-struct Token<'a> {
+struct Attempt<'a> {
     score: f32,
     heard: Option<&'a str>,
     example: Example,
@@ -22,13 +22,17 @@ struct Token<'a> {
 
 /// The few sounds that were weak again and again, the worst first. Words whose phones were guessed do not count.
 pub fn sounds_to_practise(sentences: &[Sentence]) -> Vec<Advice> {
-    let mut tokens = BTreeMap::<&str, Vec<Token>>::new();
+    let mut tokens = BTreeMap::<&str, Vec<Attempt>>::new();
     for (sentence, words) in sentences.iter().map(|sentence| &sentence.words).enumerate() {
         for (position, word) in words.iter().enumerate().filter(|(_, word)| !word.guessed) {
             for (phone, score) in word.phones.iter().filter_map(|phone| Some((phone, phone.score?))) {
                 let heard = phone.heard.as_deref().filter(|&heard| heard != phone.phone);
                 let example = Example { word: word.word.clone(), sentence, position };
-                tokens.entry(split_stress(&phone.phone).0).or_default().push(Token { score, heard, example });
+                tokens.entry(split_stress(&phone.phone).0).or_default().push(Attempt {
+                    score,
+                    heard,
+                    example,
+                });
             }
         }
     }
@@ -39,7 +43,7 @@ pub fn sounds_to_practise(sentences: &[Sentence]) -> Vec<Advice> {
 }
 
 /// How much a sound loses on average, and the advice about it.
-fn advise(phone: &str, mut tokens: Vec<Token>) -> Option<(f32, Advice)> {
+fn advise(phone: &str, mut tokens: Vec<Attempt>) -> Option<(f32, Advice)> {
     let loss =
         tokens.iter().map(|token| 2.0 - token.score).sum::<f32>() / (tokens.len() as f32 + PRIOR_TOKENS);
     tokens.sort_by(|a, b| a.score.total_cmp(&b.score));
@@ -71,7 +75,7 @@ pub fn advice_in_words(practise: &[Advice]) -> String {
 
 #[cfg(test)]
 mod tests {
-    use isophone_report::assessment::{Phone, Status, Word};
+    use isophone_core::assessment::{Phone, Status, Word};
 
     use super::*;
 

@@ -1,10 +1,10 @@
 //! The assessment of one sentence.
 
 use isophone_core::acoustic::{AssessedPhone, AssessedWord, Stretch, Unassessed};
-use isophone_core::features::{FRAME_RATE, FrontEnd};
+use isophone_core::assessment::{Phone, Sentence, SentenceScores, Status, Word};
+use isophone_core::features::{FrameRate, FrontEnd};
 use isophone_io::audio;
 use isophone_io::corpus::Transcript;
-use isophone_report::assessment::{Phone, Sentence, SentenceScores, Status, Word};
 use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
 
@@ -16,7 +16,7 @@ use crate::{Error, Result};
 
 /// Assessment holds a passage's every frame in memory, so a longer one is cut up.
 const LONGEST_MINUTES: usize = 20;
-const LONGEST_FRAMES: usize = LONGEST_MINUTES * 60 * FRAME_RATE as usize;
+const LONGEST_FRAMES: usize = LONGEST_MINUTES * 60 * FrameRate::USUAL.0 as usize;
 
 /// No score is known better than this.
 fn rounded(score: f32) -> f32 {

@@ -1,7 +1,7 @@
 //! The tables of `assess`.
 
+use isophone_core::assessment::{Learner, Sentence, SentenceScores, Word};
 use isophone_io::table::Table;
-use isophone_report::assessment::{Learner, Sentence, SentenceScores, Word};
 
 use super::practise::advice_in_words;
 

@@ -6,7 +6,7 @@ use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
 use isophone_core::acoustic::{Input, MEL, Model, Progress, Ratings, TrainingError, Utterance};
-use isophone_core::features::{BandEvidence, FRAME_RATE, FrontEnd, Output};
+use isophone_core::features::{BandEvidence, FrameRate, FrontEnd, Output};
 use isophone_io::corpus::{Recording, Speaker, Transcript};
 use isophone_io::pronouncing::Dictionary;
 use isophone_io::table::Table;
@@ -150,7 +150,7 @@ pub fn train(
         }
         let unknown_words = unknown_word_table(unknown_words.into_iter(), run);
         let seconds =
-            utterances.iter().map(|utterance| utterance.mel.nrows()).sum::<usize>() as f64 / FRAME_RATE;
+            FrameRate::USUAL.seconds(utterances.iter().map(|utterance| utterance.mel.nrows()).sum());
         let acoustic = Model::train(&utterances, lexicon.phones.len(), settings.epochs, run.seed, run)
             .map_err(|error| {
                 if error == TrainingError::Interrupted { Error::Interrupted } else { Error::data(error) }

@@ -8,20 +8,73 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use super::evidence::{
     LOG_DOUBT, LOG_DURATION, LOG_POSTERIOR, MEASURES, POSTERIOR, PhoneEvidence, SUBSTITUTION,
 };
-use super::reader::ESTIMATES;
+use super::ratings::ESTIMATES;
 
 /// The measures that are also taken from a phone's surroundings.
 const SHARED: [usize; 5] = [LOG_DURATION, LOG_POSTERIOR, POSTERIOR, LOG_DOUBT, SUBSTITUTION];
 /// Phones on either side that count as the same sentence.
 const SENTENCE_REACH: usize = 25;
+/// Longer words, in phones, and longer pauses, in frames, are not told apart.
+const LONGEST_WORD: usize = 10;
+const LONGEST_PAUSE: usize = 200;
 /// A phone's mean measures when well said, and last its mean rating.
-pub(super) const NORMS: usize = MEASURES + 1;
-pub(super) const PHONE_COLUMNS: usize = 2 * MEASURES + 7 * SHARED.len() + 14;
-pub(super) const WORD_COLUMNS: usize = 2 * SHARED.len() + ESTIMATES + 6;
-pub(super) const SENTENCE_COLUMNS: usize = MEASURES + SHARED.len() + ESTIMATES + 16;
+pub const NORMS: usize = MEASURES + 1;
+/// The views of the [`SHARED`] measures: the phones before and after, the word's mean and least, the nearby phones'
+/// mean, the sentence's mean, and the phone's departure from that.
+const SURROUNDINGS: usize = 7;
+/// Phones on either side that count as nearby.
+const NEARBY_REACH: usize = 3;
+/// A phone's measures as they are and less their norms, its surroundings, and its [`Setting`].
+pub const PHONE_COLUMNS: usize = 2 * MEASURES + SURROUNDINGS * SHARED.len() + Setting::COLUMNS;
+pub const WORD_COLUMNS: usize = 2 * SHARED.len() + ESTIMATES + 6;
+pub const SENTENCE_COLUMNS: usize = MEASURES + SHARED.len() + ESTIMATES + 16;
+
+/// What is known of a phone besides how it and its neighbours sounded. Pairs are before and after.
+struct Setting {
+    usual_rating: f32,
+    usual_word_rating: f32,
+    usual_log_duration: f32,
+    usual_posterior: f32,
+    /// The probability that the phone's frames are silent.
+    silence: f32,
+    /// Within the word.
+    phones_around: [usize; 2],
+    word_length: usize,
+    /// Around the word.
+    pauses_around: [f32; 2],
+    stray_speech_around: [f32; 2],
+    sentence_pause: f32,
+    sentence_stray_speech: f32,
+}
+
+impl Setting {
+    const COLUMNS: usize = 14;
+    const FURTHEST_FROM_EDGE: usize = 6;
+
+    /// Stored scorers depend on this order.
+    fn columns(&self) -> [f32; Self::COLUMNS] {
+        let [before, after] = self.phones_around.map(|phones| phones.min(Self::FURTHEST_FROM_EDGE) as f32);
+        [
+            self.usual_rating,
+            self.usual_word_rating,
+            self.usual_log_duration,
+            self.usual_posterior,
+            self.silence,
+            before,
+            after,
+            self.word_length.min(LONGEST_WORD) as f32,
+            self.pauses_around[0],
+            self.pauses_around[1],
+            self.stray_speech_around[0],
+            self.stray_speech_around[1],
+            self.sentence_pause,
+            self.sentence_stray_speech,
+        ]
+    }
+}
 
 /// An utterance's evidence, with each measure also set against what is usual for its phone.
-pub(super) struct Predictors<'a> {
+pub struct Predictors<'a> {
     evidence: &'a [PhoneEvidence],
     norms: ArrayView2<'a, f32>,
     centred: Array2<f32>,
@@ -42,7 +95,7 @@ fn column_minima(rows: ArrayView2<f32>) -> Array1<f32> {
 }
 
 fn log_frames(frames: f32) -> f32 {
-    (frames.min(200.0) / 10.0).ln_1p()
+    (frames.min(LONGEST_PAUSE as f32) / 10.0).ln_1p()
 }
 
 impl<'a> Predictors<'a> {
@@ -89,31 +142,29 @@ impl<'a> Predictors<'a> {
                 values.extend(self.shared.row((index + 1).min(count - 1)));
                 values.extend(column_means(in_word));
                 values.extend(column_minima(in_word));
-                values.extend(column_means(self.shared.slice(s![around(3), ..])));
+                values.extend(column_means(self.shared.slice(s![around(NEARBY_REACH), ..])));
                 values.extend(&sentence);
                 values.extend(&self.shared.row(index) - &sentence);
-                values.extend([
-                    self.usual_rating(index),
-                    mean(word.clone().map(|index| self.usual_rating(index))),
-                    self.norms[[phone.phone.into(), LOG_DURATION]],
-                    self.norms[[phone.phone.into(), POSTERIOR]],
-                    phone.profile[phone.profile.len() - 1],
-                    (index - word.start).min(6) as f32,
-                    (word.end - 1 - index).min(6) as f32,
-                    word.len().min(10) as f32,
-                    pause(word.start),
-                    pause(word.end),
-                    stray(word.start),
-                    stray(word.end),
-                    mean(around(SENTENCE_REACH).map(pause)),
-                    mean(around(SENTENCE_REACH).map(stray)),
-                ]);
+                let setting = Setting {
+                    usual_rating: self.usual_rating(index),
+                    usual_word_rating: mean(word.clone().map(|index| self.usual_rating(index))),
+                    usual_log_duration: self.norms[[phone.phone.into(), LOG_DURATION]],
+                    usual_posterior: self.norms[[phone.phone.into(), POSTERIOR]],
+                    silence: phone.profile[phone.profile.len() - 1],
+                    phones_around: [index - word.start, word.end - 1 - index],
+                    word_length: word.len(),
+                    pauses_around: [word.start, word.end].map(pause),
+                    stray_speech_around: [word.start, word.end].map(stray),
+                    sentence_pause: mean(around(SENTENCE_REACH).map(pause)),
+                    sentence_stray_speech: mean(around(SENTENCE_REACH).map(stray)),
+                };
+                values.extend(setting.columns());
             }
         }
         Array2::from_shape_vec((count, PHONE_COLUMNS), values).expect("whole rows")
     }
 
-    /// One row for each of [`Self::words`], given the readers' estimates.
+    /// One row for each of [`Self::words`], given the phone scorers' estimates.
     pub fn word_rows(&self, estimates: &Array2<f32>) -> Array2<f32> {
         let scores = estimates.column(0).to_vec();
         let (words, mut values) = (self.words(), Vec::new());
@@ -129,7 +180,7 @@ impl<'a> Predictors<'a> {
                 own.iter().copied().fold(0.0, f32::max),
                 own.iter().map(|score| 2.0 - score).sum(),
                 mean(scores[sentence].iter().copied()),
-                word.len().min(10) as f32,
+                word.len().min(LONGEST_WORD) as f32,
                 log_frames(self.evidence[word.start].pause_before as f32),
             ]);
         }
@@ -140,10 +191,11 @@ impl<'a> Predictors<'a> {
         let scores = estimates.column(0).to_vec();
         let words = self.words();
         let word_scores = || words.iter().map(|word| mean(scores[word.clone()].iter().copied()));
-        let pauses =
-            || words.iter().skip(1).map(|word| self.evidence[word.start].pause_before.min(200) as f32);
+        let pauses = || {
+            words.iter().skip(1).map(|word| self.evidence[word.start].pause_before.min(LONGEST_PAUSE) as f32)
+        };
         let spoken = mean(self.evidence.iter().map(|phone| phone.frames.len() as f32));
-        let paused = mean(self.evidence.iter().map(|phone| phone.pause_before.min(200) as f32));
+        let paused = mean(self.evidence.iter().map(|phone| phone.pause_before.min(LONGEST_PAUSE) as f32));
         let deviation = |column: ArrayView1<f32>| column.std(0.0);
         let loss = mean(scores.iter().map(|score| 2.0 - score));
         let mut values = column_means(self.centred.view()).to_vec();

@@ -17,7 +17,7 @@ const TAPS: usize = 3;
 /// One matrix a layer, inputs by outputs, with the bias as its last row.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Network {
-    pub(super) layers: Vec<Array2<f32>>,
+    pub layers: Vec<Array2<f32>>,
 }
 
 /// What the backward pass needs from one hidden layer.
@@ -201,7 +201,7 @@ impl Activations {
 }
 
 /// Turns each run of `classes` scores into log probabilities.
-pub(super) fn log_softmax(scores: &mut Array2<f32>, classes: usize) {
+pub fn log_softmax(scores: &mut Array2<f32>, classes: usize) {
     let mut powers = vec![0.0; classes];
     simd::vectorised(
         #[inline(always)]
@@ -221,7 +221,7 @@ pub(super) fn log_softmax(scores: &mut Array2<f32>, classes: usize) {
 }
 
 /// Turns each run of `classes` scores into probabilities.
-pub(super) fn softmax(scores: &mut Array2<f32>, classes: usize) {
+pub fn softmax(scores: &mut Array2<f32>, classes: usize) {
     log_softmax(scores, classes);
     simd::vectorised(
         #[inline(always)]
@@ -235,7 +235,7 @@ pub(super) fn softmax(scores: &mut Array2<f32>, classes: usize) {
 }
 
 /// Where the first largest value is.
-pub(super) fn position_of_largest(values: &[f32]) -> usize {
+pub fn position_of_largest(values: &[f32]) -> usize {
     simd::position(values, simd::largest(values)).unwrap_or(0)
 }
 

@@ -8,7 +8,7 @@ use crate::linalg::{mean_and_scatter, solve_positive};
 const RIDGE: f64 = 0.004;
 
 /// A column of weights for each column of `targets`, with the constant last.
-pub(super) fn fit(rows: ArrayView2<f32>, targets: ArrayView2<f32>) -> Array2<f32> {
+pub fn fit_ridge(rows: ArrayView2<f32>, targets: ArrayView2<f32>) -> Array2<f32> {
     let width = rows.ncols();
     let (mean, mut scatter) = mean_and_scatter(concatenate![Axis(1), rows, targets].view());
     scatter.diag_mut().mapv_inplace(|square| square * (1.0 + RIDGE) + 1e-3);
@@ -18,7 +18,7 @@ pub(super) fn fit(rows: ArrayView2<f32>, targets: ArrayView2<f32>) -> Array2<f32
     concatenate![Axis(0), weights, constants.insert_axis(Axis(0))].mapv(|weight| weight as f32)
 }
 
-pub(super) fn predict(weights: &Array2<f32>, rows: ArrayView2<f32>) -> Array2<f32> {
+pub fn predict_linear(weights: &Array2<f32>, rows: ArrayView2<f32>) -> Array2<f32> {
     crate::linalg::matmul(rows, weights.slice(s![..rows.ncols(), ..])) + weights.row(rows.ncols())
 }
 
@@ -32,7 +32,7 @@ mod tests {
         let mut rows = normal_matrix(200, 3, &mut generator(1, 0)).mapv(|value| value as f32 + 4.0);
         rows.column_mut(1).fill(7.0);
         let targets = (&rows.column(0) * 2.0 - rows.column(2) + 5.0).insert_axis(Axis(1));
-        let errors = predict(&fit(rows.view(), targets.view()), rows.view()) - targets;
+        let errors = predict_linear(&fit_ridge(rows.view(), targets.view()), rows.view()) - targets;
         assert!(errors.iter().all(|error| error.abs() < 0.1));
     }
 }

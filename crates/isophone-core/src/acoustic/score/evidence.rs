@@ -1,4 +1,4 @@
-//! What a [`Listener`] heard where each phone of a transcript should be.
+//! What an [`AcousticNetwork`] heard where each phone of a transcript should be.
 //!
 //! The measures are variants of the "goodness of pronunciation" of Witt and Young (2000). Two of them let the
 //! boundaries move: how much better would the audio fit if this phone were another one, or were left out?
@@ -7,19 +7,34 @@ use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, s};
 
-use super::alignment::Alignment;
-use super::graph::{Class, OTHER, Phone, SILENCE, STATES_PER_PHONE, Variants, classes_of, phone_of};
-use super::network::position_of_largest;
-use super::search::{IMPOSSIBLE, prefix_scores};
+use crate::acoustic::align::alignment::Alignment;
+use crate::acoustic::align::graph::Graph;
+use crate::acoustic::align::search::{IMPOSSIBLE, best_path, prefix_scores};
+use crate::acoustic::network::classifier::AcousticNetwork;
+use crate::acoustic::network::input::Input;
+use crate::acoustic::network::layers::position_of_largest;
+use crate::acoustic::phones::{
+    Class, OTHER, Phone, SILENCE, STATES_PER_PHONE, Variants, classes_of, phone_of,
+};
 use crate::simd::{self, largest};
 
-pub(super) const MEASURES: usize = 13;
-/// Where some of the measures are.
-pub(super) const LOG_DURATION: usize = 0;
-pub(super) const LOG_POSTERIOR: usize = 1;
-pub(super) const POSTERIOR: usize = 2;
-pub(super) const LOG_DOUBT: usize = 3;
-pub(super) const SUBSTITUTION: usize = 4;
+/// The places of a phone's measures. Stored scorers depend on them.
+pub const LOG_DURATION: usize = 0;
+pub const LOG_POSTERIOR: usize = 1;
+pub const POSTERIOR: usize = 2;
+pub const LOG_DOUBT: usize = 3;
+/// The lead over the best other phone, and over no phone, when the boundaries may move.
+pub const SUBSTITUTION: usize = 4;
+const DELETION: usize = 5;
+/// The lead over the best other phone, and over each frame's best, within the phone's frames.
+const LEAD_OVER_RIVAL: usize = 6;
+const LEAD_OVER_BEST: usize = 7;
+const PEAK_LOG_POSTERIOR: usize = 8;
+const MEAN_PATH_SCORE: usize = 9;
+const PATH_SCORE: usize = 10;
+const DOUBT: usize = 11;
+const BEST_LOG_POSTERIOR: usize = 12;
+pub const MEASURES: usize = 13;
 
 /// How far into a neighbour a boundary may move.
 const CONTEXT_FRAMES: usize = 20;
@@ -27,7 +42,7 @@ const CONTEXT_FRAMES: usize = 20;
 const BENEFIT_OF_THE_DOUBT: f32 = 4.0;
 
 #[derive(Clone, Debug)]
-pub(super) struct PhoneEvidence {
+pub struct PhoneEvidence {
     pub phone: Phone,
     pub word: usize,
     pub frames: Range<usize>,
@@ -41,8 +56,29 @@ pub(super) struct PhoneEvidence {
     pub stray_before: f32,
 }
 
+/// What a network made of every frame of an utterance.
+pub struct Heard {
+    log_posteriors: Array2<f32>,
+    pub scores: Array2<f32>,
+}
+
+impl Heard {
+    pub fn new(network: &AcousticNetwork, input: &Input) -> Self {
+        let log_posteriors = network.all_log_posteriors(input);
+        Self { scores: network.search_scores(log_posteriors.clone()), log_posteriors }
+    }
+
+    /// `None` if the words cannot be aligned or have no phones.
+    pub fn evidence(&self, words: &[Variants]) -> Option<Vec<PhoneEvidence>> {
+        let graph = Graph::new(words);
+        let alignment = Alignment::along(&graph, &best_path(&graph, self.scores.view())?);
+        let evidence = gather(self.log_posteriors.view(), self.scores.view(), &alignment, words);
+        (!evidence.is_empty()).then_some(evidence)
+    }
+}
+
 /// One entry for each phone of the aligned pronunciations. `scores` are the search's.
-pub(super) fn gather(
+pub fn gather(
     log_posteriors: ArrayView2<f32>,
     scores: ArrayView2<f32>,
     alignment: &Alignment,
@@ -64,21 +100,20 @@ pub(super) fn gather(
             let path_score =
                 frames.clone().map(|frame| scores[[frame, alignment.classes[frame].into()]]).sum::<f32>();
             let compress = |value: f32| (value / 4.0).asinh();
-            let measures = [
-                count.ln(),
-                mean_logs[own],
-                profile[own],
-                doubts.iter().map(|doubt| (doubt + 1e-3).ln()).sum::<f32>() / count,
-                compress(rivals.substitutes[own] - best_other(&rivals.substitutes, own)),
-                compress(rivals.substitutes[own] - rivals.deletion),
-                mean_logs[own] - best_other(&mean_logs, own),
-                mean_logs[own] - mean_best,
-                logs.column(own).fold(f32::MIN, |peak, &value| peak.max(value)),
-                path_score / count,
-                compress(path_score),
-                doubts.iter().sum::<f32>() / count,
-                mean_best,
-            ];
+            let mut measures = [0.0; MEASURES];
+            measures[LOG_DURATION] = count.ln();
+            measures[LOG_POSTERIOR] = mean_logs[own];
+            measures[POSTERIOR] = profile[own];
+            measures[LOG_DOUBT] = doubts.iter().map(|doubt| (doubt + 1e-3).ln()).sum::<f32>() / count;
+            measures[SUBSTITUTION] = compress(rivals.substitutes[own] - best_other(&rivals.substitutes, own));
+            measures[DELETION] = compress(rivals.substitutes[own] - rivals.deletion);
+            measures[LEAD_OVER_RIVAL] = mean_logs[own] - best_other(&mean_logs, own);
+            measures[LEAD_OVER_BEST] = mean_logs[own] - mean_best;
+            measures[PEAK_LOG_POSTERIOR] = logs.column(own).fold(f32::MIN, |peak, &value| peak.max(value));
+            measures[MEAN_PATH_SCORE] = path_score / count;
+            measures[PATH_SCORE] = compress(path_score);
+            measures[DOUBT] = doubts.iter().sum::<f32>() / count;
+            measures[BEST_LOG_POSTERIOR] = mean_best;
             // A phone that was given time was not left out, however well its neighbours would cover for it.
             let deletion = if frames.len() <= STATES_PER_PHONE + 1 { rivals.deletion } else { IMPOSSIBLE };
             let pause = evidence.last().map_or(frames.start, |before| before.frames.end)..frames.start;
@@ -100,10 +135,10 @@ pub(super) fn gather(
     evidence
 }
 
-/// The phone that the listeners together take one phone for, which may be itself. `None` if it was not said.
-pub(super) fn heard<'a>(listeners: impl Iterator<Item = &'a PhoneEvidence>) -> Option<Phone> {
+/// The phone that the networks together take one phone for, which may be itself. `None` if it was not said.
+pub fn best_rival<'a>(networks: impl Iterator<Item = &'a PhoneEvidence>) -> Option<Phone> {
     let mut sums = Vec::new();
-    for evidence in listeners {
+    for evidence in networks {
         sums.resize(evidence.rivals.len(), 0.0);
         sums.iter_mut().zip(&evidence.rivals).for_each(|(sum, score)| *sum += score);
         sums[usize::from(evidence.phone)] += BENEFIT_OF_THE_DOUBT;
@@ -190,8 +225,7 @@ fn neighbour<'a>(outward: impl Iterator<Item = &'a Class>) -> Vec<Class> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::acoustic::graph::{Graph, class_count};
-    use crate::acoustic::search::best_path;
+    use crate::acoustic::phones::class_count;
 
     /// What is heard for each phone of `text` when `said` is spoken clearly.
     fn heard_in(text: &[Phone], said: &[Phone]) -> Vec<Option<Phone>> {
@@ -206,7 +240,7 @@ mod tests {
         let alignment = Alignment::along(&graph, &path);
         gather(scores.view(), scores.view(), &alignment, &words)
             .iter()
-            .map(|phone| heard([phone].into_iter()))
+            .map(|phone| best_rival([phone].into_iter()))
             .collect()
     }
 

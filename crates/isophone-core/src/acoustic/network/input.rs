@@ -8,19 +8,22 @@ use std::sync::LazyLock;
 use ndarray::{Array1, Array2, ArrayView2, ArrayViewMut2, Axis, Zip, s};
 use rayon::prelude::*;
 
-use crate::features::MelBands;
+use crate::features::{MelBands, PRE_EMPHASIS, RATE, filterbanks};
 
 /// The front end of every acoustic model. Telephone audio simply leaves the top bands empty.
-pub const MEL: MelBands = MelBands::new(BANDS, 60.0, 7600.0);
-pub(super) const BANDS: usize = 40;
+pub const MEL: MelBands = filterbanks::ACOUSTIC;
+pub const BANDS: usize = MEL.count;
 /// The network takes one step for this many frames, and labels them all at once.
-pub(super) const STRIDE: usize = 3;
+pub const STRIDE: usize = 3;
 /// Frames that a step sees on either side of its own.
 const MARGIN: usize = 2;
-pub(super) const STEP_WIDTH: usize = (STRIDE + 2 * MARGIN) * BANDS;
+pub const STEP_WIDTH: usize = (STRIDE + 2 * MARGIN) * BANDS;
+
+/// Frames that go through the network at once.
+pub const BLOCK: usize = 512 * STRIDE;
 
 /// One decibel in the units of log power.
-pub(super) const DECIBEL: f32 = std::f32::consts::LN_10 / 10.0;
+pub const DECIBEL: f32 = std::f32::consts::LN_10 / 10.0;
 /// About 300–3400 Hz, which every recording has.
 const COMMON_BANDS: Range<usize> = 5..28;
 /// Longer recordings are normalised a second at a time, from this many frames around it.
@@ -30,20 +33,22 @@ const SECOND: usize = 100;
 const PRIOR_FRAMES: f32 = 30.0;
 
 pub struct Input {
-    pub(super) frames: Array2<f32>,
+    pub frames: Array2<f32>,
     /// How far the loud frames stand above the quiet ones, in dB.
     pub contrast: f32,
 }
 
 /// The centre of each band, in hertz.
-pub(super) static CENTRES: LazyLock<Vec<f64>> = LazyLock::new(|| MEL.edges()[1..=BANDS].to_vec());
+pub static CENTRES: LazyLock<Vec<f64>> = LazyLock::new(|| MEL.edges()[1..=BANDS].to_vec());
 
 /// The front end's gain in power at each band.
-pub(super) fn pre_emphasis() -> [f32; BANDS] {
-    std::array::from_fn(|band| 1.9409 - 1.94 * (std::f64::consts::PI * CENTRES[band] / 8000.0).cos() as f32)
+pub fn pre_emphasis() -> [f32; BANDS] {
+    // The squared magnitude of the filter 1 − a z⁻¹.
+    let cosine = |band: usize| (std::f64::consts::TAU * CENTRES[band] / RATE as f64).cos() as f32;
+    std::array::from_fn(|band| 1.0 + PRE_EMPHASIS * PRE_EMPHASIS - 2.0 * PRE_EMPHASIS * cosine(band))
 }
 
-pub(super) fn levels(mel: ArrayView2<f32>) -> Vec<f32> {
+pub fn levels(mel: ArrayView2<f32>) -> Vec<f32> {
     mel.slice(s![.., COMMON_BANDS]).rows().into_iter().map(|row| row.sum() / row.len() as f32).collect()
 }
 
@@ -59,7 +64,7 @@ fn quiet_and_loud(levels: &[f32]) -> (f32, f32) {
 }
 
 /// The level above which a frame is probably speech.
-pub(super) fn speech_threshold(levels: &[f32]) -> f32 {
+pub fn speech_threshold(levels: &[f32]) -> f32 {
     threshold_between(quiet_and_loud(levels))
 }
 
@@ -137,8 +142,12 @@ impl Input {
     }
 }
 
+pub fn blocks(frames: usize) -> Vec<Range<usize>> {
+    (0..frames).step_by(BLOCK).map(|start| start..frames.min(start + BLOCK)).collect()
+}
+
 /// Appends `steps` rows of network input, the first of which labels frame `first`. The end frames repeat.
-pub(super) fn push_steps(rows: &mut Vec<f32>, frames: &[f32], first: isize, steps: usize) {
+pub fn push_steps(rows: &mut Vec<f32>, frames: &[f32], first: isize, steps: usize) {
     let last = (frames.len() / BANDS) as isize - 1;
     for step in 0..steps {
         for offset in 0..STRIDE + 2 * MARGIN {

@@ -1,18 +1,18 @@
-//! Training a [`Listener`] on transcribed speech.
+//! Training an [`AcousticNetwork`] on transcribed speech.
 
 use ndarray::{Array1, Array2, ArrayView2, Axis};
 use rand::RngExt;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::alignment::align;
 use super::conditions::Conditions;
-use super::graph::{Class, OTHER, SILENCE, Variants, phone_of};
-use super::input::{BANDS, Input, STEP_WIDTH, STRIDE, push_steps};
-use super::listener::Listener;
-use super::model::{Progress, TrainingError};
-use super::network::{Network, softmax};
-use super::optimiser::{Optimiser, SHARDS};
+use super::corpus::{Progress, TrainingError, Utterance};
+use crate::acoustic::align::alignment::align;
+use crate::acoustic::network::classifier::AcousticNetwork;
+use crate::acoustic::network::input::{BANDS, Input, STEP_WIDTH, STRIDE, push_steps};
+use crate::acoustic::network::layers::{Network, softmax};
+use crate::acoustic::network::optimiser::{Optimiser, SHARDS};
+use crate::acoustic::phones::{Class, OTHER, SILENCE, phone_of};
 use crate::random::{Generator, generator};
 
 const WIDTH: usize = 192;
@@ -26,27 +26,6 @@ const MOST_EPOCH_FRAMES: usize = 5_000_000;
 /// Frames that are altered and shuffled together.
 const POOL_FRAMES: usize = 400_000;
 const LABEL_SMOOTHING: f32 = 0.04;
-
-/// Transcribed speech to learn from.
-pub struct Utterance {
-    /// Frames of [`MEL`](super::MEL).
-    pub mel: Array2<f32>,
-    pub words: Vec<Variants>,
-    pub speaker: usize,
-    /// With ratings, each word has one pronunciation.
-    pub ratings: Option<Ratings>,
-}
-
-/// What experts made of an utterance.
-#[derive(Clone, Debug)]
-pub struct Ratings {
-    /// 0–2, for each phone in order.
-    pub phones: Vec<f32>,
-    /// 0–10, for each word.
-    pub words: Vec<f32>,
-    /// 0–10: accuracy, fluency, prosody and total.
-    pub sentence: [f32; 4],
-}
 
 /// What one frame should be heard as.
 #[derive(Clone, Copy)]
@@ -205,14 +184,14 @@ fn log_priors(examples: &[Example], classes: usize) -> Array1<f32> {
 
 /// Trains on utterances with their first alignments, of which there is at least one. Part of the way through, the
 /// network realigns them, and leaves out those whose transcript is of other words.
-pub fn train_listener(
+pub fn train_network(
     aligned: &[(&Utterance, &[Class])],
     classes: usize,
     epochs: f32,
     random: &mut Generator,
     stage: &str,
     progress: &dyn Progress,
-) -> Result<Listener, TrainingError> {
+) -> Result<AcousticNetwork, TrainingError> {
     let mut examples: Vec<Example> = aligned
         .iter()
         .map(|&(utterance, labels)| Example { utterance, targets: targets(utterance, labels) })
@@ -230,9 +209,11 @@ pub fn train_listener(
     let (mut pool, mut order) = (Pool::default(), Vec::new());
     while !optimiser.is_done() {
         if optimiser.steps_taken() == steps * 2 / 5 {
-            let listener =
-                Listener { network: optimiser.network.clone(), log_priors: log_priors(&examples, classes) };
-            realign(&mut examples, &listener);
+            let network = AcousticNetwork {
+                network: optimiser.network.clone(),
+                log_priors: log_priors(&examples, classes),
+            };
+            realign(&mut examples, &network);
             (pool, order) = (Pool::default(), Vec::new());
         }
         let mut wanted = frames.clamp(4 * batch * CHUNK_FRAMES, POOL_FRAMES);
@@ -251,14 +232,14 @@ pub fn train_listener(
         });
         progress.step()?;
     }
-    Ok(Listener { network: optimiser.network, log_priors: log_priors(&examples, classes) })
+    Ok(AcousticNetwork { network: optimiser.network, log_priors: log_priors(&examples, classes) })
 }
 
-fn realign(examples: &mut Vec<Example>, listener: &Listener) {
+fn realign(examples: &mut Vec<Example>, network: &AcousticNetwork) {
     let realign_one = |example: &Example<'_>| {
         let utterance = example.utterance;
         let (mut alignment, _) =
-            align(std::slice::from_ref(listener), utterance.mel.view(), &utterance.words).ok()?;
+            align(std::slice::from_ref(network), utterance.mel.view(), &utterance.words).ok()?;
         alignment.sharpen(utterance.mel.view());
         (utterance.ratings.is_some() || !alignment.fit.is_mismatch())
             .then(|| targets(utterance, &alignment.classes))

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use ndarray::{Array2, ArrayView2};
 use rand::RngExt;
 
-use super::input::{BANDS, CENTRES, DECIBEL, levels, pre_emphasis, speech_threshold};
+use crate::acoustic::network::input::{BANDS, CENTRES, DECIBEL, levels, pre_emphasis, speech_threshold};
 use crate::features::hertz_to_mel;
 use crate::random::{Generator, generator, normal};
 use crate::simd;
@@ -26,7 +26,7 @@ static FLUCTUATIONS: LazyLock<Vec<Spectrum>> = LazyLock::new(|| {
     (0..4096).map(frame).collect()
 });
 
-pub(super) struct Conditions {
+pub struct Conditions {
     /// Multiplies every frequency.
     warp: f64,
     /// Old frames to a new one.
@@ -149,7 +149,7 @@ impl Conditions {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::acoustic::network::position_of_largest;
+    use crate::acoustic::network::layers::position_of_largest;
 
     #[test]
     fn a_warp_moves_a_peak_to_the_scaled_frequency_and_a_tempo_stretches_time() {

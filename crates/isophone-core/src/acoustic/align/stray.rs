@@ -6,10 +6,12 @@
 
 use std::ops::Range;
 
-use super::alignment::{Alignment, StoredScores, blocks};
-use super::graph::{Graph, SILENCE, Variants};
-use super::listener::{STRAY_SPEECH, WORST_SCORE};
+use super::alignment::{Alignment, StoredScores};
+use super::graph::Graph;
 use super::search::Search;
+use crate::acoustic::network::classifier::{STRAY_SPEECH, WORST_SCORE};
+use crate::acoustic::network::input::blocks;
+use crate::acoustic::phones::{SILENCE, Variants};
 
 /// The fit beside a pause is the mean score of this many frames of phones.
 const NEIGHBOURING_FRAMES: usize = 30;
@@ -17,7 +19,7 @@ const POOR_FIT: f32 = -1.0;
 /// More speech than this in one pause is a passage of its own.
 const LONGEST_RECLAIMED_FRAMES: usize = 150;
 
-pub(super) struct Pause {
+pub struct Pause {
     pub frames: Range<usize>,
     /// Whether any speech in it may be left there.
     pub is_trusted: bool,
@@ -29,7 +31,7 @@ fn is_speech(scores: &StoredScores, frame: usize) -> bool {
 }
 
 impl Alignment {
-    pub(super) fn pauses(&self, scores: &StoredScores) -> Vec<Pause> {
+    pub fn pauses(&self, scores: &StoredScores) -> Vec<Pause> {
         let spoken = (0..self.classes.len()).filter(|&frame| self.classes[frame] != SILENCE);
         let fits: Vec<f32> = spoken.map(|frame| scores.at(frame, self.classes[frame])).collect();
         let is_poor = |fits: &[f32]| fits.iter().sum::<f32>() < POOR_FIT * fits.len() as f32;
@@ -53,7 +55,7 @@ impl Alignment {
     }
 
     /// Searches again if need be, with speech allowed only in the pauses that can be trusted.
-    pub(super) fn reclaim_stray_speech(
+    pub fn reclaim_stray_speech(
         &mut self,
         words: &[Variants],
         scores: &StoredScores,
@@ -88,9 +90,9 @@ mod tests {
     use ndarray::Array2;
 
     use super::*;
-    use crate::acoustic::alignment::align_scores;
-    use crate::acoustic::graph::{class_count, phone_of};
-    use crate::acoustic::input::{BANDS, Input};
+    use crate::acoustic::align::alignment::align_scores;
+    use crate::acoustic::network::input::{BANDS, Input};
+    use crate::acoustic::phones::{class_count, phone_of};
 
     /// The frames of a one-phone word that is heard in frames 10–40, with other speech in frames 40–70.
     fn word_frames(own_score: f32) -> Range<usize> {

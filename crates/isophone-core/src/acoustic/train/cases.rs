@@ -4,49 +4,26 @@
 //! the microphone or the voice. Well-read ones are also heard against a transcript with one wrong phone: experts
 //! rarely meet a single clear error in good speech, and the scorer would otherwise excuse it.
 
-use ndarray::Array2;
 use rand::RngExt;
 
-use super::alignment::Alignment;
 use super::conditions::Conditions;
-use super::evidence::{PhoneEvidence, gather};
-use super::graph::{Graph, Phone, Variants};
-use super::input::Input;
-use super::listener::Listener;
-use super::search::best_path;
-use super::training::{Ratings, Utterance};
+use super::corpus::Utterance;
+use crate::acoustic::network::classifier::AcousticNetwork;
+use crate::acoustic::network::input::Input;
+use crate::acoustic::phones::{Phone, Variants};
+use crate::acoustic::score::evidence::{Heard, PhoneEvidence};
+use crate::acoustic::score::ratings::Ratings;
 use crate::random::Generator;
 
 /// Phones rated at least this are well said.
-pub(super) const WELL_SAID: f32 = 1.8;
+pub const WELL_SAID: f32 = 1.8;
 /// How often a well-read utterance is also heard against a wrong transcript.
 const SWAPPED_SHARE: f64 = 0.4;
 /// Longer unrated recordings are not used: their many perfect phones would swamp the rated ones.
 const LONGEST_UNRATED_FRAMES: usize = 2000;
 
-/// What a listener made of every frame of an utterance.
-pub(super) struct Heard {
-    log_posteriors: Array2<f32>,
-    pub scores: Array2<f32>,
-}
-
-impl Heard {
-    pub fn new(listener: &Listener, input: &Input) -> Self {
-        let log_posteriors = listener.all_log_posteriors(input);
-        Self { scores: listener.search_scores(log_posteriors.clone()), log_posteriors }
-    }
-
-    /// `None` if the words cannot be aligned or have no phones.
-    pub fn evidence(&self, words: &[Variants]) -> Option<Vec<PhoneEvidence>> {
-        let graph = Graph::new(words);
-        let alignment = Alignment::along(&graph, &best_path(&graph, self.scores.view())?);
-        let evidence = gather(self.log_posteriors.view(), self.scores.view(), &alignment, words);
-        (!evidence.is_empty()).then_some(evidence)
-    }
-}
-
-/// One utterance as heard by a listener that was not trained on its speaker.
-pub(super) struct Case {
+/// One utterance as heard by a network that was not trained on its speaker.
+pub struct Case {
     pub evidence: Vec<PhoneEvidence>,
     pub ratings: Ratings,
     pub speaker: usize,
@@ -54,10 +31,10 @@ pub(super) struct Case {
     pub swapped: Option<usize>,
 }
 
-/// `listener` was not trained on this speaker. An utterance with no ratings counts as a model reading.
-pub(super) fn cases(
+/// `network` was not trained on this speaker. An utterance with no ratings counts as a model reading.
+pub fn cases(
     utterance: &Utterance,
-    listener: &Listener,
+    network: &AcousticNetwork,
     phones: usize,
     random: &mut Generator,
 ) -> Vec<Case> {
@@ -73,7 +50,7 @@ pub(super) fn cases(
         } else {
             Input::new(mel)
         };
-        let heard = Heard::new(listener, &input);
+        let heard = Heard::new(network, &input);
         let Some(evidence) = heard.evidence(&utterance.words) else { continue };
         let ratings = utterance.ratings.clone().unwrap_or_else(|| Ratings {
             phones: vec![2.0; evidence.len()],

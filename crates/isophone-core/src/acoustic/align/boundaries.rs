@@ -9,9 +9,9 @@ use std::sync::LazyLock;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use super::alignment::Alignment;
-use super::graph::{Class, OTHER, SILENCE, STATES_PER_PHONE, classes_of, phone_of};
-use super::input::pre_emphasis;
 use super::search::prefix_scores;
+use crate::acoustic::network::input::pre_emphasis;
+use crate::acoustic::phones::{Class, OTHER, SILENCE, STATES_PER_PHONE, classes_of, phone_of};
 use crate::simd;
 
 /// The most frames of a pause that describe it. In sharpening, this holds for phones too.
@@ -38,7 +38,7 @@ struct Boundary {
 impl Alignment {
     /// For labels to train on, by the spectrum alone. A model that learns from transcripts gives each transition to
     /// one of its two phones, by a habit that nothing else corrects.
-    pub(super) fn sharpen(&mut self, mel: ArrayView2<f32>) {
+    pub fn sharpen(&mut self, mel: ArrayView2<f32>) {
         self.move_boundaries(|Boundary { span, start, frame, classes }| {
             if phone_of(classes[0]) == phone_of(classes[1]) {
                 return frame;
@@ -56,7 +56,7 @@ impl Alignment {
     }
 
     /// For use, by the spectrum and the network together. `scores` gives the search's scores for a run of frames.
-    pub(super) fn adapt(&mut self, mel: ArrayView2<f32>, scores: impl Fn(Range<usize>) -> Array2<f32>) {
+    pub fn adapt(&mut self, mel: ArrayView2<f32>, scores: impl Fn(Range<usize>) -> Array2<f32>) {
         self.move_boundaries(|Boundary { span, start, frame, classes }| {
             let [before, after] = classes.map(|class| if class == SILENCE { SIDE } else { mel.nrows() });
             let window = start.max(frame.saturating_sub(before))..span.end.min(frame + after);
@@ -129,8 +129,9 @@ fn explained_variance(mel: ArrayView2<f32>, chance: f32) -> Vec<f32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::acoustic::input::BANDS;
-    use crate::acoustic::{AlignedWord, Fit};
+    use crate::acoustic::align::alignment::Fit;
+    use crate::acoustic::align::graph::AlignedWord;
+    use crate::acoustic::network::input::BANDS;
 
     #[test]
     fn boundaries_move_to_the_changes_in_the_spectrum() {

@@ -5,35 +5,12 @@
 
 use std::ops::Range;
 
-/// A phone's place in a model's phone set.
-pub type Phone = u16;
+use crate::acoustic::phones::{Class, OTHER, SILENCE, STATES_PER_PHONE, Variants, classes_of};
 
-/// The pronunciations of one word. An empty one stands for any sound, such as laughter.
-pub type Variants = Vec<Vec<Phone>>;
-
-pub const STATES_PER_PHONE: usize = 3;
 /// The search keeps one byte for the way into a state, so further pronunciations are passed over.
 const MOST_VARIANTS: usize = 64;
 /// Keeps the closure of a stop at the edge of a word from being read as a pause.
 const PAUSE_COST: f32 = 4.0;
-
-/// The sounds that frames are scored against: silence, anything else, then three for each phone.
-pub type Class = u16;
-pub const SILENCE: Class = 0;
-pub const OTHER: Class = 1;
-
-pub fn class_count(phones: usize) -> usize {
-    2 + STATES_PER_PHONE * phones
-}
-
-/// The classes of a phone's beginning, middle and end.
-pub fn classes_of(phone: Phone) -> Range<usize> {
-    class_count(phone.into())..class_count(usize::from(phone) + 1)
-}
-
-pub fn phone_of(class: Class) -> Option<Phone> {
-    class.checked_sub(2).map(|offset| offset / STATES_PER_PHONE as u16)
-}
 
 /// Where one word was said.
 #[derive(Clone, Debug, PartialEq)]
@@ -57,7 +34,7 @@ struct Place {
     phone: u32,
 }
 
-pub(super) struct State {
+pub struct State {
     pub class: Class,
     pub entry_cost: f32,
     /// Indices into `Graph::sources`: the states, besides itself, that lead to this one.
@@ -71,8 +48,8 @@ pub(super) struct State {
 
 pub struct Graph {
     /// The first is the opening pause, where every path stands before the first frame.
-    pub(super) states: Vec<State>,
-    pub(super) sources: Vec<u32>,
+    pub states: Vec<State>,
+    pub sources: Vec<u32>,
 }
 
 impl Graph {

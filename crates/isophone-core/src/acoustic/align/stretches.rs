@@ -20,7 +20,7 @@ pub struct Stretch {
 
 impl Alignment {
     /// Together they cover every word and frame. The cuts are in the middle of pauses.
-    pub(super) fn stretches(&self, scores: &StoredScores) -> Vec<Stretch> {
+    pub fn stretches(&self, scores: &StoredScores) -> Vec<Stretch> {
         let mut rest = Stretch { words: 0..self.words.len(), frames: 0..self.classes.len() };
         let mut stretches = Vec::new();
         for pause in self.pauses(scores) {
@@ -40,13 +40,13 @@ impl Alignment {
     }
 
     /// With frames counted from the stretch's start.
-    pub(super) fn part(&self, Stretch { words, frames }: &Stretch) -> Self {
+    pub fn part(&self, Stretch { words, frames }: &Stretch) -> Self {
         let words = self.words[words.clone()].iter().map(|word| moved(word, |frame| frame - frames.start));
         Self { words: words.collect(), classes: self.classes[frames.clone()].to_vec(), fit: self.fit }
     }
 
     /// Adds the part that follows.
-    pub(super) fn joined(mut self, later: Self) -> Self {
+    pub fn joined(mut self, later: Self) -> Self {
         self.words.extend(later.words.iter().map(|word| moved(word, |frame| frame + self.classes.len())));
         self.classes.extend(later.classes);
         self
@@ -62,9 +62,9 @@ mod tests {
     use ndarray::Array2;
 
     use super::*;
-    use crate::acoustic::alignment::align_scores;
-    use crate::acoustic::graph::{class_count, phone_of};
-    use crate::acoustic::input::{BANDS, Input};
+    use crate::acoustic::align::alignment::align_scores;
+    use crate::acoustic::network::input::{BANDS, Input};
+    use crate::acoustic::phones::{class_count, phone_of};
 
     #[test]
     fn a_long_alignment_is_cut_in_its_pauses_and_joins_up_again() {

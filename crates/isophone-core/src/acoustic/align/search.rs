@@ -10,7 +10,8 @@ use std::ops::Range;
 
 use ndarray::ArrayView2;
 
-use super::graph::{Class, Graph};
+use super::graph::Graph;
+use crate::acoustic::phones::Class;
 use crate::simd;
 
 /// A score that no path has, yet one that can be added and subtracted.
@@ -271,7 +272,8 @@ mod tests {
     use rand::RngExt;
 
     use super::*;
-    use crate::acoustic::graph::{AlignedWord, Variants, class_count, classes_of};
+    use crate::acoustic::align::graph::AlignedWord;
+    use crate::acoustic::phones::{Variants, class_count, classes_of};
 
     const PHONES: usize = 12;
 

@@ -6,7 +6,7 @@
 use ndarray::Array2;
 use rayon::prelude::*;
 
-use super::Network;
+use super::layers::Network;
 use crate::linalg::matmul;
 
 /// A batch is always cut into this many parts, so that its sum is the same on any number of threads.

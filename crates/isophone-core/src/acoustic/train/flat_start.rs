@@ -9,13 +9,13 @@ use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis, s};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::alignment::{Alignment, blocks};
-use super::graph::{Class, Graph, OTHER, SILENCE, classes_of};
-use super::input::{BANDS, Input, levels, speech_threshold};
-use super::model::{Progress, TrainingError};
-use super::search::Search;
-use super::training::Utterance;
-use crate::features::{cosine_transform, with_deltas};
+use super::corpus::{LONGEST_STARTING_FRAMES, Progress, TrainingError, Utterance};
+use crate::acoustic::align::alignment::Alignment;
+use crate::acoustic::align::graph::Graph;
+use crate::acoustic::align::search::Search;
+use crate::acoustic::network::input::{BANDS, Input, blocks, levels, speech_threshold};
+use crate::acoustic::phones::{Class, OTHER, SILENCE, classes_of};
+use crate::features::{cepstra_of, with_deltas};
 use crate::linalg::{cholesky, matmul, solve_lower};
 use crate::random::Generator;
 
@@ -26,8 +26,6 @@ const DIAGONAL_PASSES: usize = 10;
 const FULL_PASSES: usize = 5;
 /// Frames that the Gaussians are fitted on: 40 minutes.
 const SAMPLE_FRAMES: usize = 240_000;
-/// An even spread says nothing about a recording longer than this.
-pub const LONGEST_STARTING_FRAMES: usize = 6000;
 /// Each covariance is pulled toward the pooled one as by this many frames.
 const PRIOR_FRAMES: f64 = 50.0;
 /// Neighbouring frames repeat each other, so their densities overstate the evidence.
@@ -76,9 +74,8 @@ pub fn first_alignments(
 }
 
 fn features_of(mel: ArrayView2<f32>) -> Array2<f32> {
-    let cosines = cosine_transform(CEPSTRA, BANDS).mapv(|weight| weight as f32);
     let mut features = Array2::ones((mel.nrows(), WIDTH));
-    let cepstra = matmul(Input::new(mel).frames.view(), cosines.t());
+    let cepstra = cepstra_of(Input::new(mel).frames.view(), 0..CEPSTRA);
     features.slice_mut(s![.., 1..]).assign(&with_deltas(cepstra.view(), 2));
     features
 }

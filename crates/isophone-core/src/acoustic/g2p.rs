@@ -9,8 +9,8 @@ use ndarray::Array2;
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::network::{Network, position_of_largest, softmax};
-use super::optimiser::{Optimiser, SHARDS};
+use super::network::layers::{Network, position_of_largest, softmax};
+use super::network::optimiser::{Optimiser, SHARDS};
 use crate::random::Generator;
 
 const WIDTH: usize = 80;
@@ -25,7 +25,7 @@ const ENDINGS: usize = 10;
 pub type Sound = [u16; 2];
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Speller {
+pub struct G2p {
     /// In rising order.
     pub letters: Vec<char>,
     pub sounds: Vec<Sound>,
@@ -135,7 +135,7 @@ fn encode<'a>(letters: &[char], words: impl Iterator<Item = &'a [char]> + Clone)
     rows
 }
 
-impl Speller {
+impl G2p {
     /// `None` if no entry's phones can be shared among its letters.
     pub fn train(entries: &[Entry], epochs: f32, random: &mut Generator) -> Option<Self> {
         let costs = Costs::learn(entries);
@@ -229,10 +229,10 @@ mod tests {
         };
         let words = (0..300).map(|index| (0..1 + index % 3).flat_map(|_| syllable()).collect::<Vec<_>>());
         let entries: Vec<Entry> = words.map(|word| (word.clone(), pronounce(&word))).collect();
-        let speller = Speller::train(&entries, 1.0, &mut random).unwrap();
+        let g2p = G2p::train(&entries, 1.0, &mut random).unwrap();
         for word in ["cecaxohe", "tahocemaco"] {
-            assert_eq!(speller.guess(word), pronounce(&word.chars().collect::<Vec<_>>()));
+            assert_eq!(g2p.guess(word), pronounce(&word.chars().collect::<Vec<_>>()));
         }
-        assert!(speller.guess("語").is_empty());
+        assert!(g2p.guess("語").is_empty());
     }
 }

@@ -9,13 +9,12 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
-use super::graph::{AlignedWord, Class, Graph, OTHER, SILENCE, Variants};
-use super::input::{Input, STRIDE};
-use super::listener::{Listener, WORST_SCORE};
+use super::graph::{AlignedWord, Graph};
 use super::search::{Search, best_path};
+use crate::acoustic::network::classifier::{AcousticNetwork, WORST_SCORE};
+use crate::acoustic::network::input::{Input, blocks};
+use crate::acoustic::phones::{Class, OTHER, SILENCE, Variants};
 
-/// Frames that go through the network at once.
-pub(super) const BLOCK: usize = 512 * STRIDE;
 /// The most blocks on which the fit is measured.
 const CHECKED_BLOCKS: usize = 16;
 /// About 1 in 150 sentences by learners passes this with its own text, and 29 in 30 with another.
@@ -41,7 +40,7 @@ pub struct Alignment {
 
 impl Alignment {
     /// With the fit not yet measured.
-    pub(super) fn along(graph: &Graph, path: &[u32]) -> Self {
+    pub fn along(graph: &Graph, path: &[u32]) -> Self {
         Self { words: graph.words(path), classes: graph.classes(path), fit: Fit::default() }
     }
 }
@@ -71,12 +70,8 @@ impl std::ops::AddAssign for Fit {
     }
 }
 
-pub(super) fn blocks(frames: usize) -> Vec<Range<usize>> {
-    (0..frames).step_by(BLOCK).map(|start| start..frames.min(start + BLOCK)).collect()
-}
-
 /// Every frame's scores at a byte each, so that an hour takes 43 MB.
-pub(super) struct StoredScores {
+pub struct StoredScores {
     steps: Vec<u8>,
     classes: usize,
 }
@@ -99,30 +94,30 @@ impl StoredScores {
     }
 }
 
-/// The first pass over a recording of any length, by the mean of the listeners' scores.
-pub(super) fn align(
-    listeners: &[Listener],
+/// The first pass over a recording of any length, by the mean of the networks' scores.
+pub fn align(
+    networks: &[AcousticNetwork],
     mel: ArrayView2<f32>,
     words: &[Variants],
 ) -> Result<(Alignment, StoredScores), AlignmentError> {
     let input = Input::new(mel);
     align_scores(&input, words, |frames| {
         mean(
-            listeners
+            networks
                 .iter()
-                .map(|listener| listener.search_scores(listener.log_posteriors(&input, frames.clone()))),
+                .map(|network| network.search_scores(network.log_posteriors(&input, frames.clone()))),
         )
     })
 }
 
 /// There is at least one.
-pub(super) fn mean(mut scores: impl ExactSizeIterator<Item = Array2<f32>>) -> Array2<f32> {
-    let (count, first) = (scores.len() as f32, scores.next().expect("a model has a listener"));
+pub fn mean(mut scores: impl ExactSizeIterator<Item = Array2<f32>>) -> Array2<f32> {
+    let (count, first) = (scores.len() as f32, scores.next().expect("a model has a network"));
     if count == 1.0 { first } else { scores.fold(first, |sum, other| sum + other) * count.recip() }
 }
 
 /// `scores` gives the search's scores for a block of frames.
-pub(super) fn align_scores(
+pub fn align_scores(
     input: &Input,
     words: &[Variants],
     scores: impl Fn(Range<usize>) -> Array2<f32> + Sync,

@@ -5,29 +5,28 @@ use std::ops::Range;
 use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use super::alignment::{BLOCK, blocks};
-use super::graph::{OTHER, SILENCE, class_count};
-use super::input::{Input, STEP_WIDTH, STRIDE, push_steps};
-use super::network::{Network, log_softmax};
+use super::input::{BLOCK, Input, STEP_WIDTH, STRIDE, blocks, push_steps};
+use super::layers::{Network, log_softmax};
+use crate::acoustic::phones::{OTHER, SILENCE, class_count};
 use crate::simd;
 
 /// How much of a class's frequency in training is divided out of its posterior.
 const PRIOR_WEIGHT: f32 = 0.5;
 /// No frame costs more than this, so that one odd sound cannot drag a path far.
-pub(super) const WORST_SCORE: f32 = -12.0;
+pub const WORST_SCORE: f32 = -12.0;
 /// What a frame of speech costs inside a pause: a repeated word or a cough must have somewhere to go.
-pub(super) const STRAY_SPEECH: f32 = -4.5;
+pub const STRAY_SPEECH: f32 = -4.5;
 /// What a frame costs inside a word whose sounds are unknown.
 const UNKNOWN_SOUND: f32 = -2.0;
 
 #[derive(Clone, Debug, PartialEq)]
-pub struct Listener {
+pub struct AcousticNetwork {
     pub network: Network,
     /// The log frequency of each class in training.
     pub log_priors: Array1<f32>,
 }
 
-impl Listener {
+impl AcousticNetwork {
     /// Whether the parts agree with each other and with a phone set of this size.
     pub fn is_valid(&self, phones: usize) -> bool {
         self.network.inputs() == STEP_WIDTH
@@ -53,7 +52,7 @@ impl Listener {
     }
 
     /// The same for every frame.
-    pub(super) fn all_log_posteriors(&self, input: &Input) -> Array2<f32> {
+    pub fn all_log_posteriors(&self, input: &Input) -> Array2<f32> {
         let mut all = Array2::zeros((input.len(), self.log_priors.len()));
         let parts = all.axis_chunks_iter_mut(Axis(0), BLOCK).into_par_iter().zip(blocks(input.len()));
         parts.for_each(|(mut part, frames)| part.assign(&self.log_posteriors(input, frames)));
