@@ -12,5 +12,6 @@ pub mod output;
 pub mod pronouncing;
 pub mod table;
 pub mod text;
+pub mod transcripts;
 
 pub use error::{Error, ErrorKind, Problem, Result, listed_up_to};

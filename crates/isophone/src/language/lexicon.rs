@@ -4,18 +4,16 @@ use std::collections::BTreeSet;
 
 use isophone_core::acoustic::{G2p, Phone, Variants};
 use isophone_io::labels::is_silence;
+use isophone_io::listed_up_to;
 use isophone_io::pronouncing::Dictionary;
 use rayon::prelude::*;
-use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
+pub(crate) use crate::language::english::english_dictionary;
+use crate::language::shortened::plural_ending;
 use crate::language::stress::{is_arpabet_vowel, split_stress};
-use crate::language::text::{Token, tokens};
-
-/// CMUdict, already sorted for searching.
-pub(crate) fn english_dictionary() -> Dictionary {
-    Dictionary::from_sorted_text(include_str!("../../models/english.dict"))
-}
+use crate::language::token::{Choice, Token, Vocabulary, without_accents};
+use crate::language::{english, parts, text};
 
 /// Where a model gets its pronunciations.
 #[derive(Clone, Debug)]
@@ -53,6 +51,14 @@ pub(crate) struct Word {
     pub unknown: bool,
 }
 
+/// A piece of a transcript, and the ways in which it may have been said. The audio chooses among them.
+#[derive(Clone, Debug, PartialEq)]
+pub(crate) struct Phrase {
+    pub written: String,
+    /// At least one, the usual one first. An empty one means that this is markup, and nothing was said.
+    pub readings: Vec<Vec<Word>>,
+}
+
 impl Word {
     /// Keeps the pronunciations that have the usual one's vowels. Outside ARPAbet, that is the usual one alone.
     pub fn keep_usual_vowels(&mut self) {
@@ -80,8 +86,22 @@ pub(crate) fn letters_of(word: &str) -> Vec<String> {
         .collect()
 }
 
-fn without_accents(word: &str) -> String {
-    word.nfd().filter(|&letter| !is_combining_mark(letter)).nfc().collect()
+impl Vocabulary for Lexicon {
+    fn is_english(&self) -> bool {
+        Lexicon::is_english(self)
+    }
+
+    fn has_own_entries(&self) -> bool {
+        self.additions.is_some() || matches!(self.source, Source::Dictionary(_))
+    }
+
+    fn is_own_entry(&self, word: &str) -> bool {
+        self.additions.as_ref().is_some_and(|additions| !additions.pronunciations(word).is_empty())
+    }
+
+    fn usual(&self, word: &str) -> Option<&str> {
+        self.listed(word).first().copied()
+    }
 }
 
 impl Lexicon {
@@ -129,8 +149,28 @@ impl Lexicon {
         labels_of(pronunciation).map(|label| self.respelt(label).ok_or_else(|| unknown(label))).collect()
     }
 
-    /// The words of a transcript, or the reason why it cannot be read.
+    /// The pieces of a transcript, or the reason why it cannot be read.
+    pub fn phrases(&self, text: &str) -> Result<Vec<Phrase>, String> {
+        // Gathered first, so that the error is the first word's at any thread count.
+        let choices = text::choices(text, self)?.into_par_iter().with_min_len(1000);
+        choices.map(|choice| self.phrase(choice)).collect::<Vec<_>>().into_iter().collect()
+    }
+
+    /// The words of a transcript, each piece in its usual reading.
     pub fn words(&self, text: &str) -> Result<Vec<Word>, String> {
+        Ok(self.phrases(text)?.into_iter().flat_map(|mut phrase| phrase.readings.swap_remove(0)).collect())
+    }
+
+    /// As [`Self::words`], before they have phones.
+    pub fn tokens(&self, text: &str) -> Result<Vec<Token>, String> {
+        Ok(text::choices(text, self)?
+            .into_iter()
+            .flat_map(|mut choice| choice.readings.swap_remove(0))
+            .collect())
+    }
+
+    /// Leaves out readings with phones that the model lacks, unless that is all of them.
+    fn phrase(&self, Choice { written, readings }: Choice) -> Result<Phrase, String> {
         let word = |token| {
             Ok(match token {
                 Token::Word(label) => self.word(label),
@@ -140,13 +180,12 @@ impl Lexicon {
                 Token::Noise(label) => Word { label, pronunciations: vec![Vec::new()], unknown: false },
             })
         };
-        // Gathered first, so that the error is the first word's at any thread count.
-        let words: Vec<_> = self.tokens(text)?.into_par_iter().with_min_len(1000).map(word).collect();
-        words.into_iter().collect()
-    }
-
-    pub fn tokens(&self, text: &str) -> Result<Vec<Token>, String> {
-        tokens(text, self.is_english(), &|word| !self.listed(word).is_empty())
+        let mut readings: Vec<Result<Vec<Word>, String>> =
+            readings.into_iter().map(|tokens| tokens.into_iter().map(word).collect()).collect();
+        if readings.iter().flatten().any(|words| !words.is_empty()) {
+            readings.retain(Result::is_ok);
+        }
+        Ok(Phrase { written, readings: readings.into_iter().collect::<Result<_, _>>()? })
     }
 
     fn usable(&self, word: &str) -> Vec<Vec<String>> {
@@ -164,9 +203,25 @@ impl Lexicon {
             let guess = self.guess(&label);
             unknown =
                 self.dictionary().is_some() || guess.len() != letters_of(&label).len() || guess.is_empty();
-            pronunciations.push(guess);
+            pronunciations.extend(self.compound(&label).filter(|compound| *compound != guess));
+            if pronunciations.is_empty() || !guess.is_empty() {
+                pronunciations.push(guess);
+            }
         }
         Word { label, pronunciations, unknown }
+    }
+
+    /// The phones of a word that the dictionary has in two parts.
+    fn compound(&self, word: &str) -> Option<Vec<String>> {
+        // CMUdict has so many names that nearly any word is two of them.
+        let is_part =
+            |part: &str| if self.is_english() { english::is_common(part) } else { self.knows(part) };
+        let [start, end] = parts::compound(word, &is_part)?.map(|part| self.usable(part).into_iter().next());
+        let secondary = |label: String| match split_stress(&label) {
+            (vowel, Some(1)) => format!("{vowel}2"),
+            _ => label,
+        };
+        Some(start?.into_iter().chain(end?.into_iter().map(secondary)).collect())
     }
 
     fn guess(&self, word: &str) -> Vec<String> {
@@ -194,36 +249,46 @@ impl Lexicon {
             .strip_suffix("'s")
             .or(word.strip_suffix('s').filter(|stem| stem.len() > 3 && !stem.ends_with('s')))?;
         let mut phones = usual(stem)?;
-        let ending: &[&str] = match phones.last()?.as_str() {
-            "S" | "Z" | "SH" | "ZH" | "CH" | "JH" => &["IH0", "Z"],
-            "P" | "T" | "K" | "F" | "TH" => &["S"],
-            _ => &["Z"],
-        };
+        let ending = plural_ending(phones.last()?);
         phones.extend(ending.iter().map(|&label| label.to_owned()));
         Some(phones)
     }
 
-    /// Refuses words that the model could only pretend to hear.
-    pub fn check_language(&self, words: &[Word]) -> Result<(), String> {
-        const COMMON_ENGLISH: [&str; 24] = [
-            "the", "and", "of", "to", "is", "it", "that", "you", "with", "for", "this", "have", "had", "are",
-            "not", "she", "they", "what", "say", "said", "my", "we", "from", "again",
-        ];
-        let count = |wanted: fn(&Word) -> bool| {
-            words.iter().filter(|word| wanted(word)).map(|word| &word.label).collect::<BTreeSet<_>>().len()
+    /// Refuses a text that the model could only pretend to hear.
+    pub fn check_language(&self, text: &str) -> Result<(), String> {
+        self.check_language_of_all(&[text])
+    }
+
+    /// The same for several texts together, each of which may be too short to tell.
+    pub fn check_language_of_all(&self, texts: &[&str]) -> Result<(), String> {
+        const WORDS_SHOWN: usize = 4;
+        let strange = if self.is_english() {
+            english::foreign_words(texts.iter().copied(), self)
+        } else {
+            self.unpronounceable_words(texts)
         };
-        let (all, unknown) = (count(|_| true), count(|word| word.unknown));
-        let unpronounceable = count(|word| word.unknown && word.pronunciations[0].is_empty());
-        let looks_english = words.iter().any(|word| COMMON_ENGLISH.contains(&word.label.as_str()));
-        if 2 * unpronounceable > all
-            || (self.is_english() && unknown >= 3 && 5 * unknown >= 2 * all && !looks_english)
-        {
-            return Err(format!(
-                "the transcript seems to be in another language: the model does not know {unknown} of its {all} different \
-                 words; list them in a --dictionary, or make a model with `isophone train`"
-            ));
-        }
-        Ok(())
+        strange.map_or(Ok(()), |words| {
+            Err(format!(
+                "the transcript seems to be in another language, with words such as {}; give their phones in a \
+                 --dictionary, or make a model with `isophone train`",
+                listed_up_to(WORDS_SHOWN, words)
+            ))
+        })
+    }
+
+    /// The words that cannot even be guessed, if they are most.
+    fn unpronounceable_words(&self, texts: &[&str]) -> Option<Vec<String>> {
+        let tokens: BTreeSet<Token> = texts.iter().flat_map(|text| self.tokens(text)).flatten().collect();
+        let lacks_phones = |token: &Token| match token {
+            Token::Word(label)
+                if self.word(label.clone()).pronunciations[0].is_empty() && !self.knows(label) =>
+            {
+                Some(label.clone())
+            }
+            _ => None,
+        };
+        let words: Vec<String> = tokens.iter().filter_map(lacks_phones).collect();
+        (2 * words.len() > tokens.len()).then_some(words)
     }
 
     pub fn variants(&self, words: &[Word]) -> Vec<Variants> {
@@ -288,7 +353,7 @@ mod tests {
     fn other_languages_and_foreign_phones_are_refused() {
         let aligner = Aligner::load(&ModelSettings::default()).unwrap();
         let lexicon = &aligner.model.lexicon;
-        let check = |text| lexicon.check_language(&lexicon.words(text)?);
+        let check = |text| lexicon.words(text).and_then(|_| lexicon.check_language(text));
         assert!(check("Twas brillig, and the slithy toves did gyre and gimble").is_ok());
         assert!(check("Gestern haben wir einen schönen Spaziergang gemacht").is_err());
         assert!(check("Привет, мир").is_err());

@@ -1,7 +1,15 @@
 //! From written words to phones: transcripts, numerals, the lexicon and stress.
 
+mod english;
 pub(crate) mod lexicon;
-pub(crate) mod numerals;
+mod numbers;
+mod numerals;
+mod parts;
 pub(crate) mod phones;
+mod shortened;
 pub(crate) mod stress;
-pub(crate) mod text;
+#[cfg(test)]
+mod tests;
+mod text;
+pub(crate) mod token;
+mod units;

@@ -1,132 +1,276 @@
-//! Transcripts as people type them, cut into the words that are said.
+//! Transcripts as people type them, cut into the pieces that may have been said.
 
-use std::sync::LazyLock;
-
-use isophone_io::labels::is_silence;
 use isophone_io::pronouncing::lookup_form;
-use regex::Regex;
-use unicode_normalization::char::is_combining_mark;
+use isophone_io::text::canonical;
+use isophone_io::transcripts::markup::{Span, Take, spans};
 
-use crate::language::numerals;
+use crate::language::numerals::next_numeral;
+use crate::language::shortened::{self, Context};
+use crate::language::token::{Choice, Token, Vocabulary, bare, is_among, is_letter};
+use crate::language::{english, parts};
 
-#[derive(Clone, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(crate) enum Token {
-    /// In its lookup form.
-    Word(String),
-    /// A word with the phones that the transcript gives it in braces.
-    Fixed(String, String),
-    /// A note such as `[laughter]`.
-    Noise(String),
+/// The most words in a dictionary's entry, as in "New York City".
+const LONGEST_ENTRY: usize = 3;
+const APOSTROPHES: [char; 5] = ['\'', '’', '‘', '`', '´'];
+const WEB_ENDINGS: &str = "com org net edu gov co ac uk io";
+
+/// The pieces of a transcript, or the reason why it cannot be read.
+pub(crate) fn choices(text: &str, vocabulary: &dyn Vocabulary) -> Result<Vec<Choice>, String> {
+    let capitals_count = text.contains(char::is_lowercase) || !text.trim().contains(' ');
+    let mut reader = Reader { vocabulary, capitals_count, choices: Vec::new() };
+    reader.read(text)?;
+    Ok(reader.choices)
 }
 
-static CHUNKS: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"\[[^\[\]]{1,40}\]|<[^<>]{1,40}>|[^\s{}\[]*\{[^{}]*\}|.[^\s\[]*")
-        .expect("the pattern is valid")
-});
-
-fn is_letter(letter: char) -> bool {
-    letter.is_alphanumeric() || is_combining_mark(letter)
+struct Reader<'a> {
+    vocabulary: &'a dyn Vocabulary,
+    capitals_count: bool,
+    choices: Vec<Choice>,
 }
 
-/// `is_known` says whether the dictionary has a word. Numerals and signs are spelt out only in `english`.
-pub(crate) fn tokens(
-    text: &str,
-    english: bool,
-    is_known: &dyn Fn(&str) -> bool,
-) -> Result<Vec<Token>, String> {
-    let (mut tokens, mut rest) = (Vec::new(), text.trim_start());
-    let words = |chunk: &str| words_of(&lookup_form(chunk), english, is_known).into_iter().map(Token::Word);
-    while !rest.is_empty() {
-        let plain = rest.split(char::is_whitespace).next().unwrap_or(rest);
-        let chunk = if plain.contains(['[', '<', '{']) {
-            CHUNKS.find(rest).map_or(plain, |found| found.as_str())
-        } else {
-            plain
+impl Reader<'_> {
+    fn read(&mut self, text: &str) -> Result<(), String> {
+        let spans = spans(text);
+        let mut word = "";
+        for (index, span) in spans.iter().enumerate() {
+            match *span {
+                Span::Plain(text) if text.contains(['{', '}']) => {
+                    return Err("the transcript has a brace that is not paired; fix a word's phones as in tomato{T AH0 M AA1 T OW2}".into());
+                }
+                Span::Plain(text) if matches!(spans.get(index + 1), Some(Span::Phones(_))) => {
+                    let (earlier, last) = split_last_word(text);
+                    self.plain(earlier);
+                    word = last;
+                }
+                Span::Plain(text) => self.plain(text),
+                Span::Phones(phones) => {
+                    let phones = canonical(phones);
+                    let label = if word.is_empty() { phones.replace(' ', "") } else { lookup_form(word) };
+                    self.choices.push(Choice::new(&label, [vec![Token::Fixed(label.clone(), phones)]]));
+                }
+                Span::Marked { written, inside, takes } => self.marked(written, inside, takes)?,
+            }
+        }
+        Ok(())
+    }
+
+    fn marked(&mut self, written: &str, inside: &str, takes: &[Take]) -> Result<(), String> {
+        let first = self.choices.len();
+        if takes.contains(&Take::Words) {
+            self.read(inside)?;
+        }
+        let inner = self.choices.split_off(first);
+        let readings = takes.iter().flat_map(|take| match take {
+            Take::Words => combined(&inner, Choice::MOST_READINGS + 1 - takes.len()),
+            Take::Sound => vec![vec![Token::Noise(lookup_form(written))]],
+            Take::Nothing => vec![Vec::new()],
+        });
+        if takes != [Take::Nothing] {
+            self.choices.push(Choice::new(written, readings));
+        }
+        Ok(())
+    }
+
+    fn plain(&mut self, text: &str) {
+        let (mut done, mut from) = (0, 0);
+        while let Some(numeral) = self.vocabulary.is_english().then(|| next_numeral(text, from)).flatten() {
+            from = numeral.place.end;
+            if self.is_in_listed_word(text, numeral.place.start) {
+                continue;
+            }
+            self.chunks(&text[done..numeral.place.start], &text[numeral.place.start..]);
+            for ways in numeral.parts {
+                self.push_ways(text[numeral.place.clone()].trim(), &ways);
+            }
+            done = from;
+        }
+        self.chunks(&text[done..], "");
+    }
+
+    /// A user's entry, such as "R2D2" or "911", wins over any rule.
+    fn is_in_listed_word(&self, text: &str, place: usize) -> bool {
+        const REACH: usize = 40;
+        let length = |letters: &mut dyn Iterator<Item = char>| -> usize {
+            letters.take(REACH).take_while(|letter| !letter.is_whitespace()).map(char::len_utf8).sum()
         };
-        rest = rest[chunk.len()..].trim_start();
-        let is_bracketed = |open, close| chunk.starts_with(open) && chunk.ends_with(close);
-        if let Some((word, phones)) = chunk.strip_suffix('}').and_then(|inside| inside.split_once('{')) {
-            let joined = lookup_form(word.trim_end_matches(|letter| !is_letter(letter)));
-            let breaks = |letter| !is_letter(letter) && !"'-.".contains(letter);
-            let (earlier, word) = joined.rsplit_once(breaks).unwrap_or(("", &joined));
-            tokens.extend(words(earlier));
-            let word = word.trim_start_matches(|letter| !is_letter(letter)).to_owned();
-            let phones = isophone_io::text::canonical(phones);
-            // "tomato {T AH0 M AA1 T OW2}", with a space, means the same; "{LG}" is a note.
-            let before = tokens
-                .pop_if(|last| word.is_empty() && phones.contains(' ') && matches!(last, Token::Word(_)));
-            tokens.push(match before {
-                Some(Token::Word(word)) => Token::Fixed(word, phones),
-                _ if word.is_empty() => Token::Noise(lookup_form(chunk)),
-                _ => Token::Fixed(word, phones),
-            });
-        } else if chunk.contains(['{', '}']) {
-            return Err("the transcript has a brace that is not paired; fix a word's phones as in tomato{T AH0 M AA1 T OW2}".into());
-        } else if is_bracketed('[', ']')
-            || is_bracketed('<', '>')
-            || (is_bracketed('(', ')') && is_silence(chunk))
-        {
-            tokens.push(Token::Noise(lookup_form(chunk)));
-        } else {
-            tokens.extend(words(chunk));
+        let start = place - length(&mut text[..place].chars().rev());
+        let chunk = &text[start..place + length(&mut text[place..].chars())];
+        self.vocabulary.has_own_entries() && parts::listed(chunk, self.vocabulary).is_some()
+    }
+
+    fn push_ways(&mut self, written: &str, ways: &[impl AsRef<str>]) {
+        let readings = ways.iter().map(|way| shortened::said(way.as_ref(), self.vocabulary));
+        self.choices.push(Choice::new(written, readings));
+    }
+
+    /// Text with no numerals in it. `following` is what comes after it.
+    fn chunks(&mut self, text: &str, following: &str) {
+        let chunks: Vec<&str> = text.split_whitespace().collect();
+        let mut index = 0;
+        while index < chunks.len() {
+            if let Some(length) = self.entry_of_several_words(&chunks[index..]) {
+                index += length;
+                continue;
+            }
+            let context = Context {
+                previous: index.checked_sub(1).map_or("", |previous| chunks[previous]),
+                next: chunks.get(index + 1).unwrap_or(&following),
+                has_stop: chunks[index].trim_end_matches([',', ';', ':', ')']).ends_with('.'),
+                capitals_count: self.capitals_count,
+            };
+            self.chunk(chunks[index], &context);
+            index += 1;
         }
     }
-    Ok(tokens)
+
+    /// Takes an entry such as "New York" from the start of `chunks`, and says how many it covers.
+    fn entry_of_several_words(&mut self, chunks: &[&str]) -> Option<usize> {
+        let mut lengths =
+            (2..=LONGEST_ENTRY.min(chunks.len())).rev().filter(|_| self.vocabulary.has_own_entries());
+        let entry = |length| parts::listed(&chunks[..length].join(" "), self.vocabulary);
+        let is_whole = |entry: &String, length| entry.split(' ').count() == length;
+        let (entry, length) = lengths
+            .find_map(|length| Some((entry(length).filter(|entry| is_whole(entry, length))?, length)))?;
+        self.choices.push(Choice::word(&entry));
+        Some(length)
+    }
+
+    /// Looks a chunk up whole, then without the marks in it, and only then splits it.
+    fn chunk(&mut self, chunk: &str, context: &Context) {
+        let listed = parts::listed(chunk, self.vocabulary);
+        let ends_in_sign = chunk.trim_end_matches([',', '.', ')']).ends_with("++");
+        if let Some(choice) = self.fragment(chunk, context).or_else(|| placeholder(chunk, listed.is_some())) {
+            self.choices.push(choice);
+        } else if let Some(word) = listed.filter(|word| !ends_in_sign || word.ends_with('+')) {
+            // In FAVE's transcripts, "+word" after a fragment is the word that was meant.
+            let is_only_meant = chunk.starts_with('+') && context.previous.ends_with('-');
+            let mut readings = self.readings(bare(chunk), &word, context);
+            readings.splice(..0, is_only_meant.then(Vec::new));
+            self.choices.push(Choice::new(&word, readings));
+        } else if let words @ [_, ..] = &parts::unmarked(chunk, self.vocabulary)[..]
+            && !ends_in_sign
+        {
+            self.choices.push(Choice::new(chunk, words.iter().map(|word| vec![Token::Word(word.clone())])));
+        } else if self.vocabulary.is_english() && is_initials(bare(chunk)) {
+            let readings = self.readings(bare(chunk), &lookup_form(bare(chunk)), context);
+            self.choices.push(Choice::new(chunk, readings));
+        } else {
+            self.pieces(chunk, context);
+        }
+    }
+
+    fn readings(&self, written: &str, listed: &str, context: &Context) -> Vec<Vec<Token>> {
+        if self.vocabulary.is_english() && !self.vocabulary.is_own_entry(listed) {
+            return shortened::readings(written, listed, context, self.vocabulary);
+        }
+        vec![vec![Token::Word(listed.to_owned())]]
+    }
+
+    /// The words and signs of a chunk that no dictionary has whole.
+    fn pieces(&mut self, chunk: &str, context: &Context) {
+        let chunk = chunk.replace("::", "").replace(['\u{ad}', '\u{feff}'], "");
+        let in_word = |letter| is_letter(letter) || APOSTROPHES.contains(&letter);
+        let mut rest = chunk.as_str();
+        while let Some(first) = rest.chars().next() {
+            let length =
+                if in_word(first) { rest.find(|letter| !in_word(letter)) } else { Some(first.len_utf8()) };
+            let before = &chunk[..chunk.len() - rest.len()];
+            let (piece, after) = rest.split_at(length.unwrap_or(rest.len()));
+            if piece.contains(is_letter) {
+                let words = parts::split(piece, self.vocabulary);
+                for word in &words {
+                    let written = if words.len() == 1 { bare(piece) } else { word };
+                    self.choices.push(Choice::new(word, self.readings(written, word, context)));
+                }
+            } else if let Some(ways) =
+                spoken_sign(first, before, after).filter(|_| self.vocabulary.is_english())
+            {
+                self.push_ways(piece, ways);
+            }
+            rest = after;
+        }
+    }
+
+    /// A word that was broken off, such as "th-". It keeps its hyphen.
+    fn fragment(&self, chunk: &str, context: &Context) -> Option<Choice> {
+        let marked = chunk.trim_matches(|sign| !is_letter(sign) && !"-‐‑~".contains(sign));
+        let start = marked.strip_suffix(['-', '‐', '‑', '~'])?;
+        // Switchboard gives the part that was not said, as in "th[e]-".
+        let start = lookup_form(start.split('[').next()?);
+        let label = format!("{start}-");
+        if start.is_empty() || !start.chars().all(|letter| is_letter(letter) || letter == '\'') {
+            return None;
+        }
+        if self.vocabulary.knows(&label) {
+            return Some(Choice::word(&label));
+        }
+        let is_english = self.vocabulary.is_english();
+        let mut ways = if is_english { shortened::onsets(&start) } else { Vec::new() };
+        let is_word =
+            !is_english || start == "i" || english::is_common(&start) || is_among(context.next, "and or");
+        if ways.is_empty() && is_word {
+            ways.extend(self.vocabulary.usual(&start).map(str::to_owned));
+        }
+        let fixed = ways.into_iter().map(|phones| Token::Fixed(label.clone(), phones.trim().to_owned()));
+        Some(Choice::new(&label, fixed.chain([Token::Noise(label.clone())]).map(|token| vec![token])))
+    }
 }
 
-/// Looks a chunk up as written, then without the punctuation around it, and only then splits it.
-fn words_of(chunk: &str, english: bool, is_known: &dyn Fn(&str) -> bool) -> Vec<String> {
-    let bare = chunk.trim_matches(|letter| !is_letter(letter));
-    let with_apostrophes = chunk.trim_matches(|letter| !is_letter(letter) && letter != '\'');
-    let with_stop = chunk.trim_matches(|letter| !is_letter(letter) && letter != '.');
-    let has_sign = english && chunk.contains(numerals::is_sign);
-    // A full stop usually ends a sentence: "in." is not an inch.
-    let forms = match (chunk.ends_with('.'), bare.contains('.')) {
-        (_, true) => [chunk, with_stop, bare],
-        (true, false) => [with_apostrophes, bare, chunk],
-        (false, false) => [chunk, with_apostrophes, bare],
+/// The text before its last word, and that word, if nothing but spaces and quotes follows it.
+fn split_last_word(text: &str) -> (&str, &str) {
+    let trimmed = text.trim_end_matches(|letter| !is_letter(letter) && letter != '\n');
+    let in_word = |letter| is_letter(letter) || APOSTROPHES.contains(&letter) || "-.".contains(letter);
+    let earlier = trimmed.trim_end_matches(in_word);
+    (earlier, bare(&trimmed[earlier.len()..]))
+}
+
+/// The first `most` ways to say several pieces in turn.
+fn combined(choices: &[Choice], most: usize) -> Vec<Vec<Token>> {
+    choices.iter().fold(vec![Vec::new()], |starts, choice| {
+        let longer = |reading| starts.iter().map(move |start| [start.as_slice(), reading].concat());
+        choice.readings.iter().map(Vec::as_slice).flat_map(longer).take(most).collect()
+    })
+}
+
+/// What stands for speech that was not made out ("xxx", "???"), or for breath or laughter (".hhh", "@@").
+fn placeholder(chunk: &str, is_listed: bool) -> Option<Choice> {
+    let mark = chunk.trim_matches(|sign| ".,;!\"“”°".contains(sign)).to_lowercase();
+    let mark = if mark.contains(is_letter) { bare(&mark) } else { &mark };
+    let first = mark.chars().next().filter(|&first| !is_listed && mark.chars().all(|sign| sign == first))?;
+    let sound = vec![Token::Noise(mark.to_owned())];
+    let readings = match (first, mark.len()) {
+        ('x' | 'y', 3..) => vec![sound],
+        ('?' | '_', 3..) => vec![sound, Vec::new()],
+        ('h' | '@' | '*', 2..) => vec![Vec::new(), sound],
+        _ => return None,
     };
-    let fits = |form: &&str| !bare.is_empty() && (*form == chunk || !has_sign) && is_known(form);
-    if let Some(word) = forms.into_iter().find(fits) {
-        return vec![word.to_owned()];
-    }
-    let spelt = if english { numerals::spell_out(chunk) } else { chunk.into() };
-    let pieces = spelt.split(|letter| !is_letter(letter) && letter != '\'');
-    let pieces = pieces.map(|piece| if is_known(piece) { piece } else { piece.trim_matches('\'') });
-    pieces.filter(|piece| piece.contains(is_letter)).map(str::to_owned).collect()
+    Some(Choice::new(chunk, readings))
 }
 
-#[cfg(test)]
-mod tests {
-    use super::*;
+/// As in "U.C.L.A".
+fn is_initials(word: &str) -> bool {
+    word.contains('.')
+        && word.split('.').all(|letter| letter.len() == 1 && letter.starts_with(char::is_alphabetic))
+}
 
-    fn read(text: &str) -> String {
-        let known = ["in", "in.", "'em", "don't", "well-known", "u.s.", "mr", "c++"];
-        let shown = |token| match token {
-            Token::Word(word) => word,
-            Token::Fixed(word, phones) => format!("{word}=({phones})"),
-            Token::Noise(note) => format!("~{note}"),
-        };
-        let tokens = tokens(text, true, &|word| known.contains(&word)).unwrap();
-        tokens.into_iter().map(shown).collect::<Vec<_>>().join(" ")
-    }
-
-    #[test]
-    fn punctuation_goes_and_no_word_does() {
-        assert_eq!(read("“Don’t,” said Mr. Li—‘come in.’"), "don't said mr li come in");
-        assert_eq!(
-            read("get 'em,now/later... well-known half-baked"),
-            "get 'em now later well-known half baked"
-        );
-        assert_eq!(read("the U.S., (C++) & 2 cafés - in."), "the u.s. c plus plus and two cafés in");
-    }
-
-    #[test]
-    fn braces_fix_phones_and_brackets_are_noises() {
-        assert_eq!(
-            read("\"Tomato{T AH0 M}, or {AO1 R} so[door slams]<unk> {LG}"),
-            "tomato=(T AH0 M) or=(AO1 R) so ~[door slams] ~<unk> ~{lg}"
-        );
-        assert!(tokens("a{T AH0", true, &|_| true).is_err());
+/// A sign is said where it stands alone or joins two words. At the edge of one, it is a transcriber's mark.
+fn spoken_sign(sign: char, before: &str, after: &str) -> Option<&'static [&'static str]> {
+    let joins = before.ends_with(is_letter) && after.starts_with(is_letter);
+    let is_alone = !before.ends_with(is_letter) && !after.starts_with(is_letter);
+    match sign {
+        '.' if joins
+            && (before.ends_with("www")
+                || after
+                    .split(|sign| !is_letter(sign))
+                    .next()
+                    .is_some_and(|ending| is_among(ending, WEB_ENDINGS))) =>
+        {
+            Some(&["dot", ""])
+        }
+        '/' if joins => Some(&["", "slash", "or", "per"]),
+        '=' if joins => Some(&["", "equals"]),
+        '+' if after.starts_with('+') => shortened::sign(sign),
+        _ if joins || is_alone => shortened::sign(sign),
+        _ => None,
     }
 }

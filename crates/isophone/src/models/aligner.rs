@@ -210,7 +210,7 @@ impl Aligner {
         let SpeechModel { acoustic, lexicon, .. } = &self.model;
         let mut words = self.words(passage.text)?;
         aligned.unknown_words.extend(UnknownWord::among(&words));
-        lexicon.check_language(&words)?;
+        lexicon.check_language(passage.text)?;
         if vowels == Vowels::Usual {
             words.iter_mut().for_each(Word::keep_usual_vowels);
         }

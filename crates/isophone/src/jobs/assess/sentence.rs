@@ -69,7 +69,7 @@ impl Aligner {
         }
         let outcome =
             match acoustic.assess(mel.slice(s![passage.frames.clone(), ..]), &lexicon.variants(words)) {
-                Ok(_) if lexicon.check_language(words).is_err() => Err(Unassessed::Mismatch),
+                Ok(_) if lexicon.check_language(passage.text).is_err() => Err(Unassessed::Mismatch),
                 outcome => outcome,
             };
         let status = match outcome {

@@ -19,7 +19,7 @@ use crate::frames::decode::read_frames;
 use crate::jobs::align::unknown_word_table;
 use crate::language::lexicon::{Guesser, Lexicon, Source, Word, english_dictionary, labels_of, letters_of};
 use crate::language::stress::split_stress;
-use crate::language::text::Token;
+use crate::language::token::Token;
 use crate::models::aligner::{MISMATCH, Passage, UnknownWord, transcript_of};
 use crate::models::sound_system::{Gathered, SoundSystem};
 use crate::models::speech::MOST_PHONES;

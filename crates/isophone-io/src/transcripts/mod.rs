@@ -1,0 +1,7 @@
+//! Transcripts as people make them.
+
+pub mod markup;
+mod notes;
+mod turn;
+
+pub use turn::Turn;
