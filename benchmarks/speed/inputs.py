@@ -1,6 +1,7 @@
 """The inputs that jobs are timed on, nearly all made from `learners`."""
 
 import os
+import shutil
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
@@ -26,9 +27,12 @@ def one_file(corpus: Path, folder: Path) -> None:
 
 
 def tenfold(corpus: Path, folder: Path) -> None:
+    """Copies, since links to one recording count once."""
     for copy in range(10):
         for path in corpus.glob("*/*"):
-            link(path, folder / f"{path.parent.name}-{copy}" / f"{copy}-{path.name}")
+            speaker = folder / f"{path.parent.name}-{copy}"
+            speaker.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, speaker / f"{copy}-{path.name}")
 
 
 def long_file(corpus: Path, suffix: str, folder: Path) -> None:

@@ -20,7 +20,8 @@ class _Corpus(Running, total=False):
     speaker_from: str | None
     speakers: _Names
     labels: _Path | None
-    tier: str | None
+    tier: str | int | None
+    word_tier: str | int | None
     channel: int | None
     text: str | None
     prompts: _Path | None

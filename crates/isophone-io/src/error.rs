@@ -61,6 +61,7 @@ impl Error {
             io::ErrorKind::StorageFull | io::ErrorKind::QuotaExceeded | io::ErrorKind::FileTooLarge => {
                 "free some space, or choose another place with -o"
             }
+            io::ErrorKind::InvalidFilename => "give the input a shorter or plainer name",
             _ => "choose another place with -o",
         };
         Self::new(ErrorKind::Write, format!("cannot be written: {cause}; {remedy}")).in_file(path)
@@ -101,6 +102,11 @@ impl Problem {
     }
 }
 
+/// `1 speaker`, `2 speakers`.
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// A few names for a message, quoted, with a count of the rest.
 pub(crate) fn listed(names: impl IntoIterator<Item = impl AsRef<str>>) -> String {
     listed_up_to(12, names)
@@ -116,7 +122,7 @@ pub fn listed_up_to(most: usize, names: impl IntoIterator<Item = impl AsRef<str>
 }
 
 /// A user's text for a message: short, on one line, and harmless to a terminal.
-pub(crate) fn quoted(text: &str) -> String {
+pub fn quoted(text: &str) -> String {
     const LONGEST: usize = 60;
     let start: String = text.chars().take(LONGEST).map(|c| if c.is_control() { ' ' } else { c }).collect();
     format!("\"{start}{}\"", if text.chars().nth(LONGEST).is_some() { "…" } else { "" })

@@ -9,9 +9,10 @@ mod error;
 pub mod labels;
 pub mod model;
 pub mod output;
+mod paths;
 pub mod pronouncing;
 pub mod table;
 pub mod text;
 pub mod transcripts;
 
-pub use error::{Error, ErrorKind, Problem, Result, listed_up_to};
+pub use error::{Error, ErrorKind, Problem, Result, counted, listed_up_to, quoted};

@@ -117,7 +117,7 @@ fn each_speaker_of_an_interview_gets_their_own_tiers() {
         Tier::new("Bob", vec![Interval::new(change, end, &turns[1].1)]),
     ];
     sandbox.write("talk/a.wav", wav_bytes(&samples, 16_000));
-    sandbox.write("talk/a.TextGrid", textgrid_text(&Annotation { tiers, end }));
+    sandbox.write("talk/a.TextGrid", textgrid_text(&Annotation::new(tiers, end)));
     sandbox.succeeds("align talk --model toy.model -o out");
     assert_close(&tier(&sandbox, "out/a.TextGrid", "Ann - phones"), &turns[0].2, 0.0);
     assert_close(&tier(&sandbox, "out/a.TextGrid", "Bob - phones"), &turns[1].2, change);

@@ -66,7 +66,7 @@ fn a_stereo_interview_gives_each_speaker_the_structure_of_their_own_file() {
     sandbox.write("interview/talk.wav", stereo_wav(&bo, &ann));
     let tiers =
         vec![Tier::new("Ann - phones", ann_phones.clone()), Tier::new("Bo - phones", bo_phones.clone())];
-    sandbox.write("interview/talk.TextGrid", textgrid_text(&Annotation { tiers, end: 0.0 }));
+    sandbox.write("interview/talk.TextGrid", textgrid_text(&Annotation::new(tiers, 0.0)));
     sandbox.record("apart/Ann/talk", &(ann, ann_phones));
     sandbox.record("apart/Bo/talk", &(bo, bo_phones));
 
@@ -88,7 +88,7 @@ fn bad_files_are_named_and_change_no_one_elses_numbers() {
     sandbox.write("corpus/ann/html.wav", "<html>Not found</html>");
     sandbox.write("corpus/ann/cut.TextGrid", &sandbox.read("corpus/ann/a.TextGrid").as_bytes()[..500]);
     let tiers = ["segments", "syllables"].map(|name| Tier::new(name, speech(2).1)).into();
-    sandbox.write("corpus/ann/tiers.TextGrid", textgrid_text(&Annotation { tiers, end: 0.0 }));
+    sandbox.write("corpus/ann/tiers.TextGrid", textgrid_text(&Annotation::new(tiers, 0.0)));
     sandbox.write("corpus/ann/._a.wav", "clutter");
 
     assert_eq!(sandbox.run("analyze corpus -o out").status, 1);
@@ -152,8 +152,7 @@ fn labels_that_look_like_code_stay_text() {
             .map(|kind| Tier::new(format!("{speaker} - {kind}"), relabelled.clone()))
             .into();
         sandbox.write(&format!("work/corpus/{index}.wav"), wav_bytes(&samples, 16_000));
-        sandbox
-            .write(&format!("work/corpus/{index}.TextGrid"), textgrid_text(&Annotation { tiers, end: 0.0 }));
+        sandbox.write(&format!("work/corpus/{index}.TextGrid"), textgrid_text(&Annotation::new(tiers, 0.0)));
     }
     sandbox.write("work/corpus/speakers.csv", format!("speaker,{0}\n=1+1,{0}\n../x,=2+2\n", LABELS[0]));
     let before = contents(&sandbox.path(""));

@@ -91,7 +91,7 @@ impl Sandbox {
     pub fn record(&self, id: &str, (samples, phones): &(Vec<f32>, Vec<Interval>)) {
         self.write(&format!("{id}.wav"), isophone_io::audio::wav_bytes(samples, 16_000));
         let annotation =
-            Annotation { tiers: vec![Tier::new("phones", phones.clone())], end: samples.len() as f64 / 16e3 };
+            Annotation::new(vec![Tier::new("phones", phones.clone())], samples.len() as f64 / 16e3);
         self.write(&format!("{id}.TextGrid"), textgrid_text(&annotation));
     }
 }

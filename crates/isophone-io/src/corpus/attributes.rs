@@ -1,8 +1,9 @@
 //! `speakers.csv`: what the user knows about each speaker.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
+use super::listing::rank;
 use super::{Corpus, Speaker, split_id};
 use crate::error::{listed, quoted};
 use crate::table::{self, Sheet};
@@ -10,23 +11,38 @@ use crate::{Problem, Result};
 
 const SPEAKER_COLUMN: &str = "speaker";
 
-fn find_file(folder: &Path) -> Option<PathBuf> {
-    let mut paths: Vec<PathBuf> =
-        std::fs::read_dir(folder).ok()?.flatten().map(|entry| entry.path()).collect();
-    paths.retain(|path| {
-        path.file_name().is_some_and(|name| {
-            ["speakers.csv", "speakers.tsv"].iter().any(|known| name.eq_ignore_ascii_case(known))
-        })
-    });
-    paths.into_iter().min()
+/// The tables of speakers in a folder, the preferred one first.
+fn find_files(folder: &Path) -> Vec<PathBuf> {
+    const EXTENSIONS: [&str; 5] = ["csv", "tsv", "xlsx", "xls", "ods"];
+    let paths = std::fs::read_dir(folder).into_iter().flatten().flatten().map(|entry| entry.path());
+    let named =
+        paths.filter(|path| path.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("speakers")));
+    let mut ranked: Vec<_> = named.filter_map(|path| Some((rank(&path, &EXTENSIONS)?, path))).collect();
+    ranked.sort();
+    ranked.into_iter().map(|(_, path)| path).collect()
+}
+
+/// The names in the `speakers.csv` of `folder`, [`loosely`]. A table that cannot be read is reported by [`attach`].
+pub(super) fn listed_names(folder: &Path) -> HashSet<String> {
+    let read = |path: &PathBuf| {
+        let sheet = table::read_with_header(path, &[SPEAKER_COLUMN]).ok()?;
+        let column = sheet.find(SPEAKER_COLUMN)?;
+        Some((0..sheet.rows()).map(|row| loosely(sheet.text(row, column))).collect())
+    };
+    find_files(folder).first().and_then(read).unwrap_or_default()
 }
 
 /// Gives `speakers` their rows of the `speakers.csv` in `folder`, if there is one. A table that cannot be
 /// used is a problem, and speakers without a row are noted.
 pub fn attach(folder: &Path, mut speakers: Vec<&mut Speaker>, corpus: &mut Corpus) {
-    let Some(path) = find_file(folder) else { return };
-    let file = path.file_name().unwrap_or_default().to_string_lossy();
-    match table::read_with_header(&path, &[SPEAKER_COLUMN]).and_then(|sheet| fill(&sheet, &mut speakers)) {
+    let paths = find_files(folder);
+    let Some((path, others)) = paths.split_first() else { return };
+    let name = |path: &PathBuf| path.file_name().unwrap_or_default().to_string_lossy().into_owned();
+    let file = name(path);
+    if !others.is_empty() {
+        corpus.notes.push(format!("{file} is read, and not {}", listed(others.iter().map(name))));
+    }
+    match table::read_with_header(path, &[SPEAKER_COLUMN]).and_then(|sheet| fill(&sheet, &mut speakers)) {
         Ok(missing) if missing.is_empty() => {}
         Ok(missing) => corpus.notes.push(format!("{file} has no row for {}", listed(missing))),
         Err(error) => corpus.problems.push(Problem::new(file, error.reason())),

@@ -6,8 +6,9 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use rayon::prelude::*;
 
-use super::tiers::Tiers;
+use super::tiers::{TierChoice, Tiers};
 use super::{Corpus, Discovery, Found, Source, split_id};
+use crate::error::{listed_up_to, quoted};
 use crate::labels::{Tier, is_silence};
 use crate::{Result, audio};
 
@@ -23,23 +24,36 @@ const ABSENT_DECIBELS: f64 = 20.0;
 
 pub(super) fn split_by_speaker(sources: &mut [Source], discovery: &Discovery, corpus: &mut Corpus) {
     let intervals_kept = AtomicUsize::new(0);
+    let mut doubtful = Vec::new();
     for source in sources {
         let found = std::mem::take(&mut source.found).into_par_iter();
-        for (parts, note) in found.map(|found| split(found, discovery, &intervals_kept)).collect::<Vec<_>>() {
-            source.found.extend(parts);
-            corpus.notes.extend(note);
+        for split in found.map(|found| split(found, discovery, &intervals_kept)).collect::<Vec<_>>() {
+            doubtful.extend(split.doubtful.map(|tier| (split.parts[0].recording.id.clone(), tier)));
+            source.found.extend(split.parts);
+            corpus.notes.extend(split.note);
         }
+    }
+    if let Some((_, tier)) = doubtful.first().filter(|_| !discovery.whole_recordings) {
+        corpus.notes.push(format!(
+            "tier {} has at most two distinct labels in {}, so it is not taken for the words; --word-tier overrides this",
+            quoted(tier),
+            listed_up_to(3, doubtful.iter().map(|(id, _)| id))
+        ));
     }
 }
 
-fn split(
-    mut found: Found,
-    discovery: &Discovery,
-    intervals_kept: &AtomicUsize,
-) -> (Vec<Found>, Option<String>) {
+/// One recording's speakers.
+struct Split {
+    parts: Vec<Found>,
+    note: Option<String>,
+    /// The name of a tier that is called words and does not hold them.
+    doubtful: Option<String>,
+}
+
+fn split(mut found: Found, discovery: &Discovery, intervals_kept: &AtomicUsize) -> Split {
     // A damaged label file is reported when its labels are asked for.
     let Some(annotation) = found.recording.tiered_annotation().map(Arc::new) else {
-        return (vec![found], None);
+        return Split { parts: vec![found], note: None, doubtful: None };
     };
     let intervals = annotation.tiers.iter().map(|tier| tier.intervals.len()).sum();
     if !discovery.whole_recordings
@@ -48,8 +62,9 @@ fn split(
         found.recording.keep_annotation(annotation.clone());
     }
     let whole = &found.recording;
-    let speakers = Tiers::new(&annotation, whole.tier.as_deref(), split_id(&whole.id).1).speakers();
-    let everyone = Tiers::new(&annotation, None, "").speakers();
+    let tiers = Tiers::new(&annotation, &whole.tiers, split_id(&whole.id).1);
+    let speakers = tiers.speakers();
+    let everyone = Tiers::new(&annotation, &TierChoice::default(), split_id(&whole.id).1).speakers();
     // --tier may pick one speaker, but their channel is still told by comparison with the others.
     let everyone = if speakers.iter().all(|(name, _)| everyone.iter().any(|(other, _)| other == name)) {
         everyone
@@ -57,8 +72,11 @@ fn split(
         speakers.clone()
     };
     let shared = everyone.len() > 1;
+    let names =
+        speakers.iter().map(|(name, _)| Some(name.as_str())).chain(speakers.is_empty().then_some(None));
+    let doubtful = names.filter_map(|name| tiers.doubtful_words(name)).next().map(|tier| tier.name.clone());
     if speakers.is_empty() || shared && discovery.whole_recordings {
-        return (vec![found], None);
+        return Split { parts: vec![found], note: None, doubtful };
     }
     let tiers: Vec<&Tier> = everyone.iter().map(|(_, tier)| *tier).collect();
     let listen = shared && whole.audio.channel.is_none() && whole.audio.span.is_none();
@@ -73,7 +91,8 @@ fn split(
         everyone.iter().enumerate().filter(|(_, (name, _))| speakers.iter().any(|(wanted, _)| wanted == name))
     {
         let mut recording = whole.clone();
-        (recording.tier_speaker, recording.shared) = (Some(name.clone()), shared);
+        (recording.tier_speaker, recording.tier_order, recording.shared) =
+            (Some(name.clone()), index, shared);
         if let Some(&channel) = channels.get(index) {
             recording.audio.channel = channel;
             mapping.push(
@@ -86,7 +105,7 @@ fn split(
     }
     let note = (!mapping.is_empty())
         .then(|| format!("{}: reading {}; --channel overrides this", whole.id, mapping.join(", ")));
-    (parts, note)
+    Split { parts, note, doubtful }
 }
 
 /// Each speaker's channel, or `None` where no channel is clearly theirs. Empty for a mono file.

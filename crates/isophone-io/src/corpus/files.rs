@@ -4,10 +4,12 @@ use std::collections::{HashMap, HashSet};
 use std::path::{Path, PathBuf};
 
 use super::listing::{LABELS, Listing, rank, slashed};
+use super::repeats::drop_repeats;
+use super::tiers::TierChoice;
 use super::{Corpus, Discovery, Found, Input, Recording, Source, kaldi, split_id, unusable};
 use crate::audio::AudioSource;
 use crate::error::listed;
-
+use crate::paths::resolved;
 use crate::{Error, Problem, Result, text};
 
 pub(super) fn gather(inputs: &[Input], discovery: &Discovery, corpus: &mut Corpus) -> Result<Vec<Source>> {
@@ -21,7 +23,7 @@ pub(super) fn gather(inputs: &[Input], discovery: &Discovery, corpus: &mut Corpu
         let is_folder = input.metadata().map_err(|cause| Error::reading(input, &cause))?.is_dir();
         let parent = input.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."));
         let folder = if is_folder { input } else { parent };
-        let folder = folder.canonicalize().map_err(|cause| Error::reading(input, &cause))?;
+        let folder = resolved(folder);
         let name = input.file_name().or(folder.file_name()).unwrap_or_default();
         let found = if !is_folder {
             let listing = neighbours
@@ -59,13 +61,16 @@ pub(super) fn gather(inputs: &[Input], discovery: &Discovery, corpus: &mut Corpu
     }
     name_sources(&mut sources);
     drop_repeats(&mut sources, corpus);
+    drop_namesakes(&mut sources, corpus);
     sources.extend(in_memory);
     let own_ids = keep_ids_apart(&mut sources, corpus);
     if let Some(folder) = &discovery.labels {
         add_labels(&mut sources, &own_ids, folder, corpus)?;
     }
     for Found { recording, .. } in sources.iter_mut().flat_map(|source| &mut source.found) {
-        recording.tier = discovery.tier.as_deref().map(text::canonical);
+        let [main, words] =
+            [&discovery.tier, &discovery.word_tier].map(|name| name.as_deref().map(text::canonical));
+        recording.tiers = TierChoice { main, words };
         recording.audio.channel = discovery.channel.map(|channel| channel - 1).or(recording.audio.channel);
     }
     Ok(sources)
@@ -150,17 +155,11 @@ fn name_sources(sources: &mut [Source]) {
     }
 }
 
-/// Leaves out a file that was given twice, and the second of two files with one ID.
-fn drop_repeats(sources: &mut [Source], corpus: &mut Corpus) {
-    let (mut seen, mut repeats) = (HashSet::new(), 0);
+/// Leaves out the second of two files with one ID.
+fn drop_namesakes(sources: &mut [Source], corpus: &mut Corpus) {
     for source in sources {
         let mut owners: HashMap<String, PathBuf> = HashMap::new();
         source.found.retain(|Found { recording: Recording { id, audio, .. }, .. }| {
-            let part = audio.span.map(|(start, end)| (start.to_bits(), end.to_bits()));
-            if !seen.insert((audio.path.clone().into_os_string(), part, audio.channel)) {
-                repeats += 1;
-                return false;
-            }
             let owner = owners.entry(id.clone()).or_insert_with(|| audio.path.clone());
             if *owner != audio.path {
                 let name = |path: &Path| format!("{id}.{}", path.extension().unwrap_or_default().display());
@@ -172,9 +171,6 @@ fn drop_repeats(sources: &mut [Source], corpus: &mut Corpus) {
             }
             *owner == audio.path
         });
-    }
-    if repeats > 0 {
-        corpus.notes.push(format!("{repeats} recordings were given more than once, and are used once"));
     }
 }
 
@@ -211,8 +207,8 @@ fn keep_ids_apart(sources: &mut [Source], corpus: &mut Corpus) -> Vec<String> {
 
 /// Looks under `--labels` by ID, and then by file name alone where only one recording has it.
 fn add_labels(sources: &mut [Source], own_ids: &[String], folder: &Path, corpus: &mut Corpus) -> Result<()> {
-    let absolute = folder.canonicalize().map_err(|cause| Error::reading(folder, &cause))?;
-    let listing = Listing::new(&absolute, usize::MAX, false, corpus);
+    folder.metadata().map_err(|cause| Error::reading(folder, &cause))?;
+    let listing = Listing::new(&resolved(folder), usize::MAX, false, corpus);
     let mut counts: HashMap<&str, usize> = HashMap::new();
     for id in own_ids {
         let names = [Some(id.as_str()), id.contains('/').then(|| split_id(id).1)];

@@ -6,7 +6,8 @@ use std::path::{Path, PathBuf};
 use super::listing::Listing;
 use super::{Corpus, Found, PhoneLabels, Recording, unusable};
 use crate::audio::AudioSource;
-use crate::error::quoted;
+use crate::error::{listed_up_to, quoted};
+use crate::labels::{Interval, Tier};
 use crate::{Problem, Result, labels, text};
 
 /// Lines of a key and a value. A file that is not there has none.
@@ -29,13 +30,64 @@ fn entries(folder: &Path, name: &str) -> Result<BTreeMap<String, String>> {
     Ok(entries)
 }
 
+/// A CTM file of many recordings, whose lines name either an utterance or the audio file that it is cut from.
+struct Ctm {
+    name: &'static str,
+    /// The tiers of each name, one a channel, and whether any was used.
+    tiers: BTreeMap<String, (Vec<Tier>, bool)>,
+}
+
+impl Ctm {
+    fn read(folder: &Path, name: &'static str) -> Result<Self> {
+        let (path, mut tiers) = (folder.join(name), BTreeMap::<_, (Vec<Tier>, bool)>::new());
+        for tier in if path.is_file() { labels::read(path)?.tiers } else { Vec::new() } {
+            tiers.entry(text::canonical(&tier.name)).or_default().0.push(tier);
+        }
+        Ok(Self { name, tiers })
+    }
+
+    /// Times from the start of the recording. `file` is a name, which a channel's may follow.
+    fn of(&mut self, recording: &Recording, file: &str) -> Option<Vec<Interval>> {
+        let (file, channel) = file.split_once(char::is_whitespace).unwrap_or((file, ""));
+        let by_utterance = self.tiers.contains_key(&recording.id);
+        let (tiers, is_used) =
+            self.tiers.get_mut(&text::canonical(if by_utterance { &recording.id } else { file }))?;
+        let named = format!("{file}-{}", channel.trim());
+        let tier = match &tiers[..] {
+            [only] => only,
+            all => all
+                .iter()
+                .find(|tier| tier.speaker.as_ref() == Some(&named))
+                .or_else(|| all.get(recording.audio.channel?))?,
+        };
+        *is_used = true;
+        let (start, end) = recording.audio.span.filter(|_| !by_utterance).unwrap_or((0.0, f64::INFINITY));
+        let [first, last] =
+            [start, end].map(|time| tier.intervals.partition_point(|i| i.start.midpoint(i.end) < time));
+        let shifted = |time: f64| ((time.clamp(start, end) - start) * 1e9).round() / 1e9;
+        let inside = tier.intervals.get(first..last).filter(|inside| !inside.is_empty())?;
+        Some(inside.iter().map(|i| Interval::new(shifted(i.start), shifted(i.end), &i.label)).collect())
+    }
+
+    fn unused(self) -> Option<String> {
+        let names: Vec<_> =
+            self.tiers.into_iter().filter(|(_, (_, is_used))| !is_used).map(|(name, _)| name).collect();
+        (!names.is_empty()).then(|| {
+            let names = listed_up_to(3, names);
+            format!(
+                "{} has lines for {names}, which match no one utterance or channel, and were not used",
+                self.name
+            )
+        })
+    }
+}
+
 pub(super) fn read(folder: &Path, corpus: &mut Corpus) -> Result<Vec<Found>> {
     let (files, segments) = (entries(folder, "wav.scp")?, entries(folder, "segments")?);
     let (speakers, texts) = (entries(folder, "utt2spk")?, entries(folder, "text")?);
-    let ctm = folder.join("phones.ctm");
-    let aligned = if ctm.is_file() { labels::read(ctm)?.tiers } else { Vec::new() };
-    let mut aligned: HashMap<String, _> =
-        aligned.into_iter().map(|tier| (tier.name, tier.intervals)).collect();
+    let calls = entries(folder, "reco2file_and_channel")?;
+    let mut aligned = Ctm::read(folder, "phones.ctm")?;
+    let mut words = Ctm::read(folder, "words.ctm")?;
     let mut listings: HashMap<PathBuf, Listing> = HashMap::new();
     let mut labels_in = |folder: &Path, name: &str| {
         let list = || Listing::new(folder, 1, false, &mut Corpus::default());
@@ -65,7 +117,11 @@ pub(super) fn read(folder: &Path, corpus: &mut Corpus) -> Result<Vec<Found>> {
         }
         recording.prefer_labels(labels_in(folder, id));
         recording.text = texts.get(id).cloned();
-        recording.given_labels = aligned.remove(id).map(|phones| PhoneLabels { phones, words: Vec::new() });
+        let file = if segments.is_empty() { id } else { value.split_whitespace().next().unwrap_or_default() };
+        let file = calls.get(file).map_or(file, String::as_str);
+        recording.given_labels = aligned
+            .of(&recording, file)
+            .map(|phones| PhoneLabels { phones, words: words.of(&recording, file).unwrap_or_default() });
         let stated_speaker =
             speakers.get(id).map(|name| text::canonical(name)).filter(|name| !name.is_empty());
         if stated_speaker.is_none() && !speakers.is_empty() {
@@ -74,6 +130,7 @@ pub(super) fn read(folder: &Path, corpus: &mut Corpus) -> Result<Vec<Found>> {
             found.push(Found { recording, stated_speaker });
         }
     }
+    corpus.notes.extend([aligned, words].into_iter().filter_map(Ctm::unused));
     if files.is_empty() {
         return Err(unusable("its wav.scp is empty; list an ID and a path on each line"));
     }

@@ -7,7 +7,8 @@ use rayon::prelude::*;
 use walkdir::WalkDir;
 
 use super::Corpus;
-use crate::output::{RECORD_NAME, Record};
+use crate::output::holds_only_results;
+use crate::paths::resolved;
 use crate::{Error, Problem, text};
 
 /// In order of preference, where one recording is there in two formats. The last few are not read, but are
@@ -18,7 +19,8 @@ pub(super) const AUDIO: [&str; 34] = [
     "amr", "shn", "gsm", "wv", "wv1", "avi",
 ];
 /// In order of preference.
-pub(super) const LABELS: [&str; 7] = ["textgrid", "eaf", "phn", "ctm", "lab", "txt", "wrd"];
+pub(super) const LABELS: [&str; 9] =
+    ["textgrid", "eaf", "phn", "phones", "ctm", "lab", "txt", "wrd", "words"];
 
 pub(super) fn rank(path: &Path, extensions: &[&str]) -> Option<usize> {
     let extension = path.extension()?;
@@ -75,7 +77,7 @@ impl Listing {
 /// The files with a known extension, and whether each is a link. Following those is most of the work in a corpus
 /// of links, so it is left to the caller's threads.
 fn candidates(folder: &Path, depth: usize, skip_results: bool, corpus: &mut Corpus) -> Vec<(PathBuf, bool)> {
-    let root = folder.canonicalize().unwrap_or_default();
+    let root = resolved(folder);
     let (mut files, mut visited) = (Vec::new(), HashSet::from([root.clone()]));
     let mut tops = VecDeque::from([(folder.to_owned(), depth)]);
     while let Some((top, depth)) = tops.pop_front() {
@@ -99,7 +101,7 @@ fn candidates(folder: &Path, depth: usize, skip_results: bool, corpus: &mut Corp
             if is_known && (kind.is_file() || kind.is_symlink()) && !is_clutter(path) {
                 files.push((entry.into_path(), kind.is_symlink()));
             } else if entry.depth() < depth && (kind.is_dir() || kind.is_symlink() && path.is_dir()) {
-                let results = skip_results && is_results(path);
+                let results = skip_results && holds_only_results(path);
                 if results {
                     corpus.notes.push(format!(
                         "{} holds earlier results, so it was not read",
@@ -107,7 +109,7 @@ fn candidates(folder: &Path, depth: usize, skip_results: bool, corpus: &mut Corp
                     ));
                 }
                 // A link to a folder that is walked anyway, or to one above, would count recordings twice.
-                let is_new = |real: PathBuf| {
+                let mut is_new = |real: PathBuf| {
                     !root.starts_with(&real)
                         && !real.ancestors().any(|above| visited.contains(above))
                         && visited.insert(real)
@@ -115,7 +117,7 @@ fn candidates(folder: &Path, depth: usize, skip_results: bool, corpus: &mut Corp
                 let skipped = results || is_clutter(path);
                 if kind.is_dir() && skipped {
                     walk.skip_current_dir();
-                } else if kind.is_symlink() && !skipped && path.canonicalize().is_ok_and(is_new) {
+                } else if kind.is_symlink() && !skipped && is_new(resolved(path)) {
                     tops.push_back((path.to_owned(), depth - entry.depth()));
                 }
             }
@@ -137,8 +139,4 @@ fn is_clutter(path: &Path) -> bool {
     name.starts_with(b".")
         || name.starts_with(b"~$")
         || [&b"__MACOSX"[..], b"$RECYCLE.BIN", b"@eaDir"].contains(&name)
-}
-
-fn is_results(folder: &Path) -> bool {
-    folder.join(RECORD_NAME).exists() && Record::read(folder).is_some_and(|record| !record.shared)
 }

@@ -10,14 +10,18 @@ mod kaldi;
 mod listing;
 mod prompts;
 mod recording;
+mod repeats;
+mod sessions;
 mod speakers;
 mod tiers;
+mod timing;
 
 use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
 use crate::error::listed;
+use crate::labels::{self, Annotation};
 use crate::{Error, ErrorKind, Problem, Result, text};
 pub use input::{Audio, Input};
 pub use recording::{PhoneLabels, Recording, Transcript};
@@ -39,7 +43,10 @@ pub struct Discovery {
     pub speakers: Vec<String>,
     /// A folder of label files, looked in before the recordings' own folders.
     pub labels: Option<PathBuf>,
+    /// The name or number of the tier of phones or utterances.
     pub tier: Option<String>,
+    /// The name or number of the tier of words.
+    pub word_tier: Option<String>,
     /// The channel to read, counted from 1 as users count.
     pub channel: Option<usize>,
     /// What is said in every recording.
@@ -99,6 +106,7 @@ pub fn discover(inputs: &[impl Into<Input> + Clone], discovery: &Discovery) -> R
     let rule = speakers::Rule::new(discovery)?;
     let mut corpus = Corpus::default();
     let mut sources = files::gather(&inputs, discovery, &mut corpus)?;
+    check_tier_choice(&sources, &mut corpus)?;
     prompts::assign(&mut sources, discovery, &mut corpus)?;
     channels::split_by_speaker(&mut sources, discovery, &mut corpus);
     speakers::group(sources, &rule, &mut corpus)?;
@@ -109,6 +117,27 @@ pub fn discover(inputs: &[impl Into<Input> + Clone], discovery: &Discovery) -> R
     }
     corpus.problems.sort();
     Ok(corpus)
+}
+
+/// A tier flag that fits no recording is a mistake in the command, whatever else the job could read.
+fn check_tier_choice(sources: &[Source], corpus: &mut Corpus) -> Result<()> {
+    let recordings = || sources.iter().flat_map(|source| &source.found).map(|found| &found.recording);
+    if recordings().all(|recording| recording.tiers == tiers::TierChoice::default()) {
+        return Ok(());
+    }
+    let mut first_failure = None;
+    for recording in recordings() {
+        for path in recording.all_label_files() {
+            let is_named = |found: &Annotation| !tiers::is_nameless(found, split_id(&recording.id).1);
+            match labels::read(path).ok().filter(is_named).map(|found| recording.tiers_of(&found).map(drop)) {
+                Some(Ok(())) => return Ok(()),
+                Some(Err(error)) => drop(first_failure.get_or_insert(error.in_file(path))),
+                None => {}
+            }
+        }
+    }
+    corpus.notes.push("no label file has named tiers, so --tier and --word-tier choose nothing".to_owned());
+    first_failure.map_or(Ok(()), Err)
 }
 
 fn select(corpus: &mut Corpus, wanted: &[String]) -> Result<()> {

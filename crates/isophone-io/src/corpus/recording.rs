@@ -5,9 +5,11 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
-use super::tiers::Tiers;
-use crate::audio::{self, AudioSource};
+use super::tiers::{TierChoice, Tiers};
+use super::timing;
+use crate::audio::AudioSource;
 use crate::labels::{self, Annotation, Contents, Interval};
+use crate::output::Sources;
 use crate::{Result, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -17,6 +19,8 @@ pub struct Recording {
     pub audio: AudioSource,
     /// The speaker's name in the label file, when its tiers are named after speakers.
     pub tier_speaker: Option<String>,
+    /// The speaker's place among those of the label file, from 0.
+    pub tier_order: usize,
     /// Whether other speakers have tiers in this recording too.
     pub shared: bool,
     /// Label files and transcripts, the preferred one first.
@@ -25,7 +29,7 @@ pub struct Recording {
     pub(super) whole_file_labels: Vec<PathBuf>,
     /// Labels from memory, or from a file that lists many recordings.
     pub(super) given_labels: Option<PhoneLabels>,
-    pub(super) tier: Option<String>,
+    pub(super) tiers: TierChoice,
     /// What is said, from `--text`, `--prompts` or Kaldi's `text`.
     pub(super) text: Option<String>,
     /// A label file that discovery has already parsed.
@@ -54,6 +58,15 @@ impl Recording {
         Self { id: id.into(), audio, ..Self::default() }
     }
 
+    /// Tells an output folder that the run's results come from this recording.
+    pub fn add_to(&self, sources: &Sources) {
+        let AudioSource { path, in_memory, span, channel } = &self.audio;
+        let checksum =
+            in_memory.as_ref().map(|samples| crc32fast::hash(bytemuck::cast_slice(&samples.values)));
+        let part = serde_json::json!([span, channel, self.tier_speaker, checksum]);
+        sources.add(&self.id, path, part.to_string());
+    }
+
     pub(super) fn prefer_labels(&mut self, files: Vec<PathBuf>) {
         self.label_files.retain(|file| !files.contains(file));
         self.label_files.splice(..0, files);
@@ -61,13 +74,13 @@ impl Recording {
 
     /// This speaker's phones and words. `None` if no label file has phone times.
     pub fn phones(&self) -> Result<Option<PhoneLabels>> {
-        for path in self.all_label_files().filter(|path| !has_extension(path, "wrd")) {
+        for path in self.all_label_files().filter(|path| !is_word_file(path)) {
             let Contents::Timed(annotation) = self.read(path)? else { continue };
-            let tiers = Tiers::new(&annotation, self.tier.as_deref(), super::split_id(&self.id).1);
+            let tiers = self.tiers_of(&annotation).map_err(|error| error.in_companion(path))?;
             let found =
                 tiers.phones(self.tier_speaker.as_deref()).map_err(|error| error.in_companion(path))?;
             let Some((phones, words)) = found else { continue };
-            let words = match (words, self.all_label_files().find(|path| has_extension(path, "wrd"))) {
+            let words = match (words, self.all_label_files().find(|path| is_word_file(path))) {
                 (Some(words), _) => self.tidied(path, &words.intervals),
                 (None, Some(path)) => match self.read(path)? {
                     Contents::Timed(words) => {
@@ -77,13 +90,13 @@ impl Recording {
                 },
                 (None, None) => Vec::new(),
             };
-            return Ok(Some(PhoneLabels { phones: self.tidied(path, &phones.intervals), words }));
+            return Ok(Some(PhoneLabels { phones: self.tidied_phones(path, &phones.intervals), words }));
         }
         let tidied = |intervals| self.tidied(Path::new(""), intervals);
-        Ok(self
-            .given_labels
-            .as_ref()
-            .map(|given| PhoneLabels { phones: tidied(&given.phones), words: tidied(&given.words) }))
+        Ok(self.given_labels.as_ref().map(|given| PhoneLabels {
+            phones: self.tidied_phones(Path::new(""), &given.phones),
+            words: tidied(&given.words),
+        }))
     }
 
     /// What this speaker says. An utterance tier is preferred to a plain transcript, and that to a word tier.
@@ -91,7 +104,7 @@ impl Recording {
         if let Some(text) = self.text.as_ref().filter(|_| !self.shared) {
             return Ok(Some(Transcript::Text(text::canonical(text))));
         }
-        let (mut plain, mut from_words, mut failure) = (None, None, None);
+        let (mut plain, mut from_words, mut failure, mut unmatched) = (None, None, None, None);
         for path in self.all_label_files() {
             match self.read(path) {
                 Ok(Contents::Transcript(text))
@@ -101,7 +114,11 @@ impl Recording {
                 }
                 Ok(Contents::Transcript(_)) => {}
                 Ok(Contents::Timed(annotation)) => {
-                    let tiers = Tiers::new(&annotation, self.tier.as_deref(), super::split_id(&self.id).1);
+                    let Ok(tiers) = self.tiers_of(&annotation).inspect_err(|error| {
+                        unmatched.get_or_insert_with(|| error.clone().in_companion(path));
+                    }) else {
+                        continue;
+                    };
                     let speaker = self.tier_speaker.as_deref();
                     let spoken = |intervals: &[Interval]| {
                         let mut intervals = self.tidied(path, intervals);
@@ -121,6 +138,9 @@ impl Recording {
                 Err(error) => failure = failure.or(Some(error)),
             }
         }
+        if let Some(error) = unmatched.filter(|_| from_words.is_none()) {
+            return Err(error);
+        }
         // A damaged TextGrid does not matter to someone who is aligning again from the transcript.
         match (plain.or(from_words), failure) {
             (None, Some(error)) => Err(error),
@@ -128,7 +148,12 @@ impl Recording {
         }
     }
 
-    fn all_label_files(&self) -> impl Iterator<Item = &PathBuf> {
+    pub(super) fn tiers_of<'a>(&self, annotation: &'a Annotation) -> Result<Tiers<'a>> {
+        let name = super::split_id(&self.id).1;
+        self.tiers.check(annotation, name).map(|()| Tiers::new(annotation, &self.tiers, name))
+    }
+
+    pub(super) fn all_label_files(&self) -> impl Iterator<Item = &PathBuf> {
         self.label_files.iter().chain(&self.whole_file_labels)
     }
 
@@ -137,8 +162,9 @@ impl Recording {
         let path = self
             .label_files
             .first()
-            .filter(|path| has_extension(path, "textgrid") || has_extension(path, "eaf"))?;
-        labels::read(path).ok()
+            .filter(|path| ["textgrid", "eaf", "ctm"].iter().any(|known| has_extension(path, known)))?;
+        let mut annotation = labels::read(path).ok()?;
+        timing::fit(&mut annotation, &self.audio).ok().map(|()| annotation)
     }
 
     /// Spares reading [`Self::tiered_annotation`] again.
@@ -151,26 +177,24 @@ impl Recording {
             return Ok(Contents::Timed(annotation.clone()));
         }
         let mut contents = labels::read_contents(path).map_err(|error| error.in_companion(path))?;
-        if let Contents::Timed(Annotation { tiers, .. }) = &mut contents
-            && (has_extension(path, "phn") || has_extension(path, "wrd"))
-        {
-            // TIMIT's formats count samples, which the reader took to be at 16 kHz.
-            let scale =
-                f64::from(audio::RATE) / f64::from(audio::open(&self.audio.path)?.layout().stated_rate);
-            let in_samples = |time: f64| {
-                (time * f64::from(audio::RATE) - (time * f64::from(audio::RATE)).round()).abs() < 1e-6
-            };
-            for tier in
-                tiers.iter_mut().filter(|tier| tier.intervals.iter().all(|interval| in_samples(interval.end)))
-            {
-                tier.intervals.iter_mut().for_each(|i| (i.start, i.end) = (i.start * scale, i.end * scale));
-                tier.name = if has_extension(path, "wrd") { "words" } else { "phones" }.to_owned();
-            }
+        if let Contents::Timed(annotation) = &mut contents {
+            let is_own = self.label_files.iter().any(|file| file == path);
+            let audio = AudioSource { span: self.audio.span.filter(|_| is_own), ..self.audio.clone() };
+            timing::fit(annotation, &audio).map_err(|error| match error.path() {
+                Some(_) => error,
+                None => error.in_companion(path),
+            })?;
         }
         Ok(match contents {
             Contents::Timed(annotation) => Contents::Timed(Arc::new(annotation)),
             Contents::Transcript(text) => Contents::Transcript(text),
         })
+    }
+
+    fn tidied_phones(&self, path: &Path, intervals: &[Interval]) -> Vec<Interval> {
+        let mut phones = self.tidied(path, intervals);
+        labels::mark_bare_noises(&mut phones);
+        phones
     }
 
     /// Canonical labels, with times counted from the start of this recording's span.
@@ -201,6 +225,11 @@ impl Recording {
             runs.map(|run| Interval::new(run[0].start, run[run.len() - 1].end, text(run))).collect(),
         )
     }
+}
+
+/// TIMIT and Buckeye keep the words in a file of their own.
+fn is_word_file(path: &Path) -> bool {
+    has_extension(path, "wrd") || has_extension(path, "words")
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {

@@ -5,7 +5,8 @@ use std::collections::{BTreeMap, BTreeSet, HashMap};
 use regex::Regex;
 
 use super::{
-    Corpus, Discovery, Found, LooseFiles, Recording, Source, Speaker, attributes, split_id, unusable,
+    Corpus, Discovery, Found, LooseFiles, Recording, Source, Speaker, attributes, sessions, split_id,
+    unusable,
 };
 use crate::error::{listed, quoted};
 use crate::{Problem, Result};
@@ -126,12 +127,25 @@ fn group_source(source: Source, rule: &Rule, corpus: &mut Corpus) -> Result<BTre
         _ => {}
     }
 
+    let by_folder = source
+        .found
+        .iter()
+        .filter(|found| found.recording.tier_speaker.is_none() && found.stated_speaker.is_none());
+    let folders: BTreeSet<String> =
+        by_folder.map(|found| split_id(&own_id(&found.recording)).0.to_owned()).collect();
+    let owners = match rule {
+        Rule::Usual(_) if folders.iter().any(|folder| folder.contains('/')) => {
+            sessions::owners(&folders, &attributes::listed_names(&source.folder), corpus)
+        }
+        _ => HashMap::new(),
+    };
+
     let mut groups: BTreeMap<Key, Vec<Recording>> = BTreeMap::new();
     for Found { recording, stated_speaker } in source.found {
         let id = own_id(&recording);
         let folder = match split_id(&id).0 {
             "" => Key::named(split_id(&source.name).1),
-            folder => Key::at(folder),
+            folder => Key::at(owners.get(folder).map_or(folder, String::as_str)),
         };
         let key = match rule {
             Rule::Usual(_) => match recording.tier_speaker.as_ref().or(stated_speaker.as_ref()) {

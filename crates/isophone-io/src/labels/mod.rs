@@ -1,10 +1,14 @@
 //! Time-aligned labels: Praat TextGrids, ELAN, HTK, Festival, TIMIT, Audacity and Kaldi CTM.
 //!
-//! A file is recognised by its content, and labels come back exactly as written.
+//! A file is recognised by its content, and labels come back as the program that wrote them shows them.
 
 mod elan;
+mod htk;
+mod kind;
 mod lines;
+mod silence;
 mod textgrid;
+mod trigraphs;
 mod write;
 
 use std::io::Read;
@@ -13,9 +17,16 @@ use std::path::Path;
 use serde::{Deserialize, Serialize};
 
 use crate::{Error, ErrorKind, Result, text};
+pub use kind::TierKind;
+pub(crate) use silence::mark_bare_noises;
+pub use silence::{is_pause, is_silence};
 pub use write::textgrid_text;
 
 pub const LARGEST_FILE_MB: u64 = 256;
+/// The name of the tier in formats that have no tier names.
+pub(crate) const UNNAMED_TIER: &str = "labels";
+/// Some years, in seconds: beyond any recording, and safe to turn into a count of frames.
+const LATEST_TIME: f64 = 1e8;
 
 /// Times are in seconds. A point has `start == end`.
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -38,11 +49,35 @@ pub struct Tier {
     pub intervals: Vec<Interval>,
     /// Whether the tier marks points in time rather than stretches of it.
     pub points: bool,
+    /// Whose it is, where the file says so apart from the name.
+    pub speaker: Option<String>,
+    /// What it holds, where the file says so apart from the name.
+    pub kind: Option<TierKind>,
+    /// Whether its times are only equal shares of another tier's.
+    pub guessed_times: bool,
 }
 
 impl Tier {
     pub fn new(name: impl Into<String>, intervals: Vec<Interval>) -> Self {
-        Self { name: name.into(), intervals, points: false }
+        Self { name: name.into(), intervals, ..Self::default() }
+    }
+
+    pub fn spoken_by(self, speaker: impl Into<String>) -> Self {
+        Self { speaker: Some(speaker.into()), ..self }
+    }
+
+    pub fn of_kind(self, kind: TierKind) -> Self {
+        Self { kind: Some(kind), ..self }
+    }
+
+    /// Whose it is, and its name without them.
+    pub(crate) fn owner_and_title(&self) -> (Option<String>, String) {
+        kind::split_name(&self.name, self.speaker.as_deref())
+    }
+
+    /// What the file or the name says that it holds.
+    pub(crate) fn stated_kind(&self) -> Option<TierKind> {
+        self.kind.or_else(|| TierKind::named(&self.owner_and_title().1))
     }
 }
 
@@ -51,6 +86,39 @@ pub struct Annotation {
     pub tiers: Vec<Tier>,
     /// The length of the recording in seconds, or 0 if it is not known.
     pub end: f64,
+    pub clock: Clock,
+}
+
+/// What the file leaves open about its times. A corpus settles it from the audio.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+pub enum Clock {
+    /// Seconds from the start of the audio.
+    #[default]
+    Seconds,
+    /// Seconds in a TextGrid that starts at this time, as its audio may or may not.
+    From(f64),
+    /// ELAN's media files, each with the time at which the annotation starts in it. The first's has been added.
+    Media(Vec<(String, f64)>),
+    /// Samples, taken to be at 16 kHz.
+    Samples,
+    /// Numbers as they were written, too large to be taken for seconds.
+    Unstated,
+}
+
+impl Annotation {
+    /// `end` is the length of the recording in seconds, or 0.
+    pub fn new(tiers: Vec<Tier>, end: f64) -> Self {
+        Self { tiers, end, clock: Clock::Seconds }
+    }
+
+    pub(crate) fn retime(&mut self, new_time: impl Fn(f64) -> f64) {
+        // Without rounding, a shift could carry a boundary across the centre of a frame.
+        let new_time = |time: f64| (new_time(time) * 1e9).round() / 1e9;
+        for interval in self.tiers.iter_mut().flat_map(|tier| &mut tier.intervals) {
+            (interval.start, interval.end) = (new_time(interval.start), new_time(interval.end));
+        }
+        self.end = if self.end > 0.0 { new_time(self.end) } else { 0.0 };
+    }
 }
 
 /// What a file beside a recording turned out to hold.
@@ -107,8 +175,8 @@ pub fn parse(bytes: &[u8], extension: &str) -> Result<Contents> {
             return Ok(Contents::Transcript(text.trim().to_owned()));
         }
     };
-    // Some years: beyond any recording, and safe to turn into a count of frames.
-    let is_time = |time: f64| time.abs() < 1e8;
+    let latest = if annotation.clock == Clock::Unstated { f64::MAX } else { LATEST_TIME };
+    let is_time = |time: f64| time.abs() < latest;
     if !is_time(annotation.end) {
         annotation.end = 0.0;
     }
@@ -123,34 +191,6 @@ pub fn parse(bytes: &[u8], extension: &str) -> Result<Contents> {
         tier.intervals.sort_by(|a, b| a.start.total_cmp(&b.start));
     }
     Ok(Contents::Timed(annotation))
-}
-
-/// Whether a label on a phone tier marks silence or noise.
-pub fn is_silence(label: &str) -> bool {
-    is_pause(label)
-        || is_among(label.trim(), &["silence", "noise", "laugh", "vocnoise", "iver", "unknown", "epi"])
-}
-
-/// The same for a tier of words or utterances, where "silence" and "noise" are things that people say.
-pub fn is_pause(label: &str) -> bool {
-    const NOISES: &str = "sil s /s sp spn nsn eps unk p p: usb nib noise spoken_noise vocnoise vocalized-noise \
-                          silence pause laugh laughter cough breath sniff oov bracketed speech iver sl ns lg br cg ls";
-    let label = label.trim();
-    let enclosed = |open: char, close: char| label.strip_prefix(open)?.strip_suffix(close);
-    // Brackets are also how phoneticians write phones, so only known names of noises count.
-    let bracketed = || enclosed('[', ']').or(enclosed('(', ')')).filter(|name| name.len() > 2);
-    let marked = enclosed('<', '>').or(enclosed('{', '}')).or(enclosed('+', '+')).or_else(bracketed);
-    match marked {
-        Some(name) => NOISES.split(' ').any(|noise| noise.eq_ignore_ascii_case(name)),
-        None => {
-            label.is_empty()
-                || is_among(label, &["sil", "sp", "spn", "nsn", "pau", "h#", "#", "!sil", "silb", "sile"])
-        }
-    }
-}
-
-fn is_among(label: &str, names: &[&str]) -> bool {
-    names.iter().any(|name| name.eq_ignore_ascii_case(label))
 }
 
 fn malformed(reason: impl Into<String>) -> Error {

@@ -3,7 +3,8 @@
 //! Like Praat, the text reader sees only numbers and quoted strings; names such as `xmin =` are comments. The
 //! binary form holds the same values in the same order, so one grammar serves all.
 
-use super::{Annotation, Interval, Tier, malformed};
+use super::trigraphs::shown;
+use super::{Annotation, Clock, Interval, Tier, malformed};
 use crate::error::quoted;
 use crate::{Error, Result};
 
@@ -39,7 +40,7 @@ fn grid(values: &mut impl Values) -> Result<Annotation> {
     if class.split(' ').next() != Some("TextGrid") {
         return Err(malformed(format!("is a Praat {} object; save the TextGrid by itself", quoted(&class))));
     }
-    let (_, end) = (values.time()?, values.time()?);
+    let (start, end) = (values.time()?, values.time()?);
     let count = if values.exists()? { values.count()? } else { 0 };
     let mut tiers = Vec::new();
     for _ in 0..count {
@@ -49,18 +50,23 @@ fn grid(values: &mut impl Values) -> Result<Annotation> {
         }
         tiers.push(tier);
     }
-    Ok(Annotation { tiers, end })
+    Ok(annotation(tiers, start, end))
 }
 
 fn chronological(values: &mut Text) -> Result<Annotation> {
-    let (_, end) = (values.time()?, values.time()?);
+    let (start, end) = (values.time()?, values.time()?);
     let mut tiers = (0..values.count()?).map(|_| empty_tier(values)).collect::<Result<Vec<_>>>()?;
     while let Some(token) = values.token()? {
         let tier = token.parse::<usize>().ok().and_then(|number| tiers.get_mut(number.checked_sub(1)?));
         let tier = tier.ok_or_else(|| values.expected("a tier number"))?;
         push_interval(values, tier)?;
     }
-    Ok(Annotation { tiers, end })
+    Ok(annotation(tiers, start, end))
+}
+
+fn annotation(tiers: Vec<Tier>, start: f64, end: f64) -> Annotation {
+    let is_offset = start != 0.0 && start.abs() < super::LATEST_TIME;
+    Annotation { tiers, end, clock: if is_offset { Clock::From(start) } else { Clock::Seconds } }
 }
 
 fn empty_tier(values: &mut impl Values) -> Result<Tier> {
@@ -70,13 +76,13 @@ fn empty_tier(values: &mut impl Values) -> Result<Tier> {
         other => return Err(broken(&format!("{} stands where a tier should start", quoted(other)))),
     };
     let (name, ..) = (values.label()?, values.time()?, values.time()?);
-    Ok(Tier { name, intervals: Vec::new(), points })
+    Ok(Tier { points, ..Tier::new(shown(name), Vec::new()) })
 }
 
 fn push_interval(values: &mut impl Values, tier: &mut Tier) -> Result<()> {
     let start = values.time()?;
     let end = if tier.points { start } else { values.time()? };
-    tier.intervals.push(Interval { start, end, label: values.label()? });
+    tier.intervals.push(Interval { start, end, label: shown(values.label()?) });
     Ok(())
 }
 

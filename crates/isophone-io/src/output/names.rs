@@ -20,8 +20,7 @@ fn percent_encode(text: &str, keep: impl Fn(usize, char) -> bool) -> String {
 
 /// A label or speaker name as one part of a file name, on any system. Different names stay different.
 pub fn safe_name(name: &str) -> String {
-    const DEVICES: [&str; 4] = ["con", "prn", "aux", "nul"];
-    let is_device = DEVICES.iter().any(|device| device.eq_ignore_ascii_case(name));
+    let is_device = is_device(name);
     let mut safe = percent_encode(name, |position, character| match character {
         _ if position == 0 && is_device => false,
         '.' | '-' | ' ' => position > 0 && position + 1 < name.len(),
@@ -34,11 +33,27 @@ pub fn safe_name(name: &str) -> String {
     safe
 }
 
+/// Windows keeps these names for itself, whatever their extension.
+fn is_device(name: &str) -> bool {
+    let stem = name.split('.').next().unwrap_or_default().to_ascii_lowercase();
+    matches!(stem.as_bytes(), b"con" | b"prn" | b"aux" | b"nul")
+        || matches!(stem.as_bytes(), [b'c', b'o', b'm', b'1'..=b'9'] | [b'l', b'p', b't', b'1'..=b'9'])
+}
+
+/// `a/b.csv` with the suffix `.new` is `a/b.new.csv`.
+pub(super) fn with_suffix(name: &str, suffix: &str) -> String {
+    let end = name.rfind('.').filter(|&dot| !name[dot..].contains('/')).unwrap_or(name.len());
+    format!("{}{suffix}{}", &name[..end], &name[end..])
+}
+
 /// Keeps a relative path inside its folder, and otherwise as it is, so that outputs mirror the inputs.
 pub(super) fn safe_path(relative: &str) -> String {
     let part = |part: &str| match part {
         "" | "." | ".." => safe_name(part),
-        _ => percent_encode(part, |_, c| !(c.is_control() || cfg!(windows) && "\\:*?\"<>|".contains(c))),
+        _ => percent_encode(part, |position, c| {
+            let offends_windows = || "\\:*?\"<>|".contains(c) || position == 0 && is_device(part);
+            !(c.is_control() || cfg!(windows) && offends_windows())
+        }),
     };
     relative.split('/').map(part).collect::<Vec<_>>().join("/")
 }

@@ -3,7 +3,6 @@ use std::path::{Path, PathBuf};
 use isophone_io::audio::{RATE, read_all, wav_bytes};
 use isophone_io::corpus::{Corpus, Discovery, LooseFiles, Recording, Transcript, discover};
 use isophone_io::labels::{Annotation, Interval, Tier, textgrid_text};
-use isophone_io::output::OutputFolder;
 use tempfile::TempDir;
 
 use crate::audio::{float_wave, tone};
@@ -39,7 +38,7 @@ fn grid(tiers: &[(&str, f64, &str)]) -> String {
     let tier = |&(name, start, label): &(&str, f64, &str)| {
         Tier::new(name, vec![Interval::new(start, start + 0.5, label)])
     };
-    textgrid_text(&Annotation { tiers: tiers.iter().map(tier).collect(), end: 2.0 })
+    textgrid_text(&Annotation::new(tiers.iter().map(tier).collect(), 2.0))
 }
 
 fn spoken(recording: &Recording) -> isophone_io::Result<String> {
@@ -70,11 +69,11 @@ fn ids_mirror_the_folders_and_clutter_is_passed_over() {
     for (target, link) in [("..", "a/loop"), ("a", "again")] {
         std::os::unix::fs::symlink(target, folder.path().join(link)).unwrap();
     }
-    let earlier = OutputFolder::open(folder.path().join("results"), &[]).unwrap();
+    let earlier = crate::output::open(folder.path().join("results"), &[]);
     earlier.write("clips/c.wav", b"").unwrap();
     let corpus = find(&folder, Discovery::default());
     assert_eq!(summary(&corpus), "José M: José M/t.1; a/s: a/s/01; b/s: b/s/01");
-    assert_eq!((corpus.problems.len(), corpus.notes.len()), (0, 2));
+    assert_eq!((corpus.problems.len(), corpus.notes.len()), (0, 3));
 }
 
 #[test]
@@ -100,10 +99,7 @@ fn links_out_of_the_corpus_are_followed_once_and_a_broken_one_is_named() {
 #[test]
 fn writing_beside_recordings_does_not_hide_them() {
     let folder = folder_of(&["s/a.wav"]);
-    OutputFolder::open(folder.path().join("s"), &[])
-        .unwrap()
-        .write_guarded("a.TextGrid", b"", false)
-        .unwrap();
+    crate::output::open(folder.path().join("s"), &[]).write_guarded("a.TextGrid", b"", false).unwrap();
     assert_eq!(summary(&find(&folder, Discovery::default())), "s: s/a");
 }
 
@@ -156,10 +152,8 @@ fn the_phone_tier_is_found_or_asked_for() {
     let folder = folder_of(&["s/a.wav"]);
     let phones = |tiers: &[(&str, f64, &str)], tier: Option<&str>| {
         put(&folder, "s/a.TextGrid", grid(tiers));
-        spoken(
-            &find(&folder, Discovery { tier: tier.map(String::from), ..Discovery::default() }).speakers[0]
-                .recordings[0],
-        )
+        let discovery = Discovery { tier: tier.map(String::from), ..Discovery::default() };
+        spoken(&discover(&[folder.path()], &discovery)?.speakers[0].recordings[0])
     };
     for name in ["phones", "phone", "Phones", "MAU", "Ann - phones", "Ann - phone"] {
         assert_eq!(phones(&[("words", 0.0, "eh"), (name, 0.0, " e\u{301} ")], None).unwrap(), "é");
@@ -216,7 +210,7 @@ fn each_speaker_of_an_interview_is_read_from_their_own_channel() {
     };
     let corpus = find(&folder, Discovery::default());
     assert_eq!(summary(&corpus), "Ann: talk; Bo: talk");
-    assert!(corpus.notes[0].contains("Ann from channel 2, Bo from channel 1"));
+    assert!(corpus.notes[0].contains("Bo from channel 1, Ann from channel 2"));
     assert_eq!(read_all(&corpus.speakers[0].recordings[0].audio).unwrap().0, gains(1.0, 0.2));
     assert_eq!(spoken(&corpus.speakers[1].recordings[0]).unwrap(), "o");
     assert_eq!(channels(Discovery { channel: Some(1), ..Discovery::default() }), [Some(0); 2]);
@@ -323,4 +317,40 @@ fn speakers_get_their_rows_of_speakers_csv() {
     assert_eq!(values, ["north", "7.5", "north", "", "", ""]);
     put(&folder, "Speakers.CSV", "speaker,group\ncy,north\ncy,south\n");
     assert!(find(&folder, Discovery::default()).problems[0].problem.contains("lines 2 and 3"));
+}
+
+#[test]
+#[cfg(unix)]
+fn a_recording_reached_by_two_links_counts_once_unless_its_labels_differ() {
+    let folder = folder_of(&["real/ann/a.wav"]);
+    put(&folder, "real/ann/a.txt", "hello");
+    let link = |target: &str, name: &str| {
+        std::fs::create_dir_all(folder.path().join(name).parent().unwrap()).unwrap();
+        std::os::unix::fs::symlink(folder.path().join(target), folder.path().join(name)).unwrap();
+    };
+    link("real/ann", "c/a");
+    link("real", "c/b");
+    link("real/ann/a.wav", "c/bare/x.wav");
+    link("real/ann/a.wav", "c/bo/a.wav");
+    put(&folder, "c/bo/a.txt", "goodbye");
+    let corpus = find(folder.path().join("c"), Discovery::default());
+    assert_eq!(summary(&corpus), "a: a/a; bo: bo/a");
+    assert!(corpus.notes[0].contains("2 recordings"));
+}
+
+#[test]
+fn sessions_are_one_speaker_where_the_table_or_the_suggested_option_says_so() {
+    let folder = folder_of(&["1/1/a.wav", "1/2/a.wav", "2/1/a.wav", "3/a.wav"]);
+    let joined = "1: 1/1/a 1/2/a; 2: 2/1/a; 3: 3/a";
+    let apart = find(&folder, Discovery::default());
+    assert_eq!(apart.speakers.len(), 4);
+    assert_eq!(summary(&find(&folder, speaker_from(apart.notes[0].split('\'').nth(1).unwrap()))), joined);
+    put(&folder, "speakers.csv", "speaker,age\n1,20\n2,30\n3,40\n");
+    let corpus = find(&folder, Discovery::default());
+    assert_eq!((summary(&corpus).as_str(), corpus.notes.len()), (joined, 0));
+
+    let groups = folder_of(&["north/ann/a.wav", "north/bo/a.wav"]);
+    put(&groups, "speakers.csv", "speaker,age\nann,20\nbo,30\n");
+    let corpus = find(&groups, Discovery::default());
+    assert_eq!((corpus.speakers.len(), corpus.notes.len()), (2, 0));
 }

@@ -17,9 +17,10 @@ fn random_annotation(seed: u64) -> Annotation {
         let time = |index: u32| f64::from(1000 * index / count) / 400.0;
         let interval =
             |index| Interval::new(time(index), time(index + u32::from(!points)), awkward_text(&mut random));
-        Tier { intervals: (0..count).map(interval).collect(), name: awkward_text(&mut random), points }
+        let intervals = (0..count).map(interval).collect();
+        Tier { points, ..Tier::new(awkward_text(&mut random), intervals) }
     });
-    Annotation { tiers: tiers.collect(), end: 2.5 }
+    Annotation::new(tiers.collect(), 2.5)
 }
 
 const SHORT: &str = "File type = \"ooTextFile short\"\n\"TextGrid\"\n-0\t1 <exists> 1 ! one \"tier\"\n\"IntervalTier\" \"phones\" 0 1 2\n0 2.5e-1 \"ø\" 0.25 1 \"æ\"\n";
@@ -75,10 +76,8 @@ fn written_intervals_are_contiguous_and_within_the_audio() {
         Interval::new(0.29, 0.5, "b"),
         Interval::new(0.7, 1.01, "c"),
     ];
-    let written = timed(
-        textgrid_text(&Annotation { tiers: vec![Tier::new("phones", intervals)], end: 1.0 }),
-        "textgrid",
-    );
+    let written =
+        timed(textgrid_text(&Annotation::new(vec![Tier::new("phones", intervals)], 1.0)), "textgrid");
     let expected = [(0.0, 0.1, ""), (0.1, 0.3, "a"), (0.3, 0.5, "b"), (0.5, 0.7, ""), (0.7, 1.0, "c")];
     assert_eq!(
         written.tiers[0].intervals,
@@ -98,7 +97,7 @@ fn a_short_latin1_textgrid_reads_as_in_praat() {
 #[test]
 fn every_format_gives_the_same_intervals() {
     let files = [
-        ("lab", "0 2500000 p -31.5 pa\n2500000 5000000 a -20.1\n"),
+        ("lab", "0 2500000 p -31.5\n2500000 5000000 a -20.1\n"),
         ("lab", "separator ;\nnfields 1\n#\n 0.25 26 p\n 0.5 26 a\n"),
         ("lab", "0.0 0.25 p\r\n\r\n0.25 0.5 a\r\n"),
         ("phn", "0 4000 p\n4000 8000 a\n"),

@@ -6,6 +6,7 @@ mod labels;
 mod output;
 mod stored;
 mod table;
+mod tiers;
 
 use std::path::{Path, PathBuf};
 

@@ -116,7 +116,7 @@ impl Talker {
             (*sample, previous) = (heard + tilt * previous, heard);
         }
         let end = samples.len() as f64 / RATE as f64;
-        Ok((samples, Annotation { tiers: vec![Tier::new("phones", phones)], end }))
+        Ok((samples, Annotation::new(vec![Tier::new("phones", phones)], end)))
     }
 }
 

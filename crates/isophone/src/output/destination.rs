@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use clap::Args;
 use isophone_io::corpus::Input;
 use isophone_io::model::is_model_file;
-use isophone_io::output::{self, OutputFolder};
+use isophone_io::output::{self, Author, OutputFolder};
 use isophone_io::table::Table;
 use isophone_report::figure::Figure;
 use rayon::prelude::*;
@@ -20,6 +20,22 @@ use crate::{Error, Result, Run};
 pub(crate) struct Destination {
     folder: OutputFolder,
     record: Value,
+    note: Box<dyn Fn(String) + Send + Sync>,
+}
+
+/// Results that a job writes only when its work is done, and so asks for beforehand.
+fn last_results(command: &str) -> &'static [&'static str] {
+    match command {
+        "analyze" | "demo" => {
+            &["report.html", "contrasts.csv", "tokens.csv", "speaker_distances.csv", "speaker_summary.csv"]
+        }
+        "assess" => &["report.html", "phones.csv", "words.csv", "utterances.csv", "unknown_words.csv"],
+        "align" | "train" => &["unknown_words.csv"],
+        "evaluate" => &["discrimination.csv"],
+        "recognize" => &["matches.csv"],
+        "utterance" => &["edges.csv"],
+        _ => &[],
+    }
 }
 
 impl Destination {
@@ -43,7 +59,16 @@ impl Destination {
             "settings": settings,
         });
         hide_absolute_paths(&mut record);
-        Ok(Some(Self { folder: OutputFolder::open(output, &protected)?, record }))
+        let author = Author { command: command.to_owned(), inputs: protected, sources: run.sources.clone() };
+        let mut announcement =
+            Some(format!("Waiting for another run that is writing to {}.", output.display()));
+        let folder = OutputFolder::open(output, author, &mut || {
+            announcement.take().into_iter().for_each(|text| run.note(text));
+            run.check().is_ok()
+        });
+        let folder = run.check().and_then(|()| Ok(folder?))?;
+        last_results(command).iter().try_for_each(|name| folder.check_replaceable(name))?;
+        Ok(Some(Self { folder, record, note: Box::new(run.note_taker()) }))
     }
 
     pub fn write_tables(&self, tables: &[(&str, &Table)]) -> Result<()> {
@@ -56,9 +81,17 @@ impl Destination {
         Ok(self.folder.write(&format!("{stem}.png"), &figure.png().map_err(Error::data)?)?)
     }
 
-    /// Writes `run.json` and `problems.csv`, and clears away the results of an earlier run.
-    pub fn finish(self, run: &Run) -> Result<()> {
-        Ok(self.folder.finish(self.record, &run.problems())?)
+    /// Writes `run.json` and `problems.csv`, and clears away what this run has outdated.
+    pub fn finish(mut self, run: &Run) -> Result<()> {
+        self.folder.take_failures().iter().for_each(|failed| run.problem(&failed.file, &failed.problem));
+        Ok(self.folder.finish(self.record.take(), &run.problems())?)
+    }
+}
+
+impl Drop for Destination {
+    /// Even a run that fails must say where it has moved things.
+    fn drop(&mut self) {
+        self.folder.take_notes().into_iter().for_each(&self.note);
     }
 }
 
@@ -91,18 +124,17 @@ impl ModelDestination {
                 output.display()
             )));
         }
-        Ok(
-            match Destination::open(
-                command,
-                (!names_a_file(output)).then_some(output),
-                inputs,
-                settings,
-                run,
-            )? {
-                Some(folder) => Self::Folder(Box::new(folder), output.join(file_name)),
-                None => Self::File(output.to_owned()),
-            },
-        )
+        let folder = (!names_a_file(output)).then_some(output);
+        Ok(match Destination::open(command, folder, inputs, settings, run)? {
+            Some(folder) => {
+                folder.check_replaceable(file_name)?;
+                Self::Folder(Box::new(folder), output.join(file_name))
+            }
+            None => {
+                output::check_writable(output)?;
+                Self::File(output.to_owned())
+            }
+        })
     }
 
     /// Returns the path that was written.

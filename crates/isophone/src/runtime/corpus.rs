@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 
 use isophone_io::corpus::{self, Discovery, Input, LooseFiles, Speaker};
-use serde::{Deserialize, Serialize};
+pub use isophone_io::counted;
+use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::runtime::settings::default_from_flags;
 use crate::{Result, Run};
@@ -22,9 +23,15 @@ pub struct CorpusSettings {
     /// Folder of label files and transcripts [default: beside each recording]
     #[arg(long, value_name = "DIR")]
     pub labels: Option<PathBuf>,
-    /// Tier to read [default: 'phones', 'phone', 'MAU', 'NAME - phones', or the only interval tier]
-    #[arg(long, value_name = "NAME")]
+    /// Tier of phones or utterances, by name or number [default: 'phones', 'phone', 'MAU', 'NAME - phones', or
+    /// the only interval tier]
+    #[arg(long, value_name = "TIER")]
+    #[serde(deserialize_with = "name_or_number")]
     pub tier: Option<String>,
+    /// Tier of words, by name or number [default: 'words', 'word', 'ORT-MAU' or 'NAME - words']
+    #[arg(long, value_name = "TIER")]
+    #[serde(deserialize_with = "name_or_number")]
+    pub word_tier: Option<String>,
     /// Channel to read, counted from 1 [default: the speaker's own, else a mix]
     #[arg(long, value_name = "N")]
     pub channel: Option<usize>,
@@ -37,6 +44,21 @@ pub struct CorpusSettings {
     pub prompts: Option<PathBuf>,
 }
 default_from_flags!(CorpusSettings);
+
+fn name_or_number<'de, D: Deserializer<'de>>(
+    deserializer: D,
+) -> std::result::Result<Option<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "a tier's name or number")]
+    enum Tier {
+        Name(String),
+        Number(usize),
+    }
+    Ok(Option::deserialize(deserializer)?.map(|tier| match tier {
+        Tier::Name(name) => name,
+        Tier::Number(number) => number.to_string(),
+    }))
+}
 
 /// What a job needs to know about who speaks.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -52,7 +74,7 @@ pub(crate) enum Layout {
 impl CorpusSettings {
     /// Finds the speakers, and reports what was found and what could not be read.
     pub(crate) fn speakers(&self, inputs: &[Input], layout: Layout, run: &Run) -> Result<Vec<Speaker>> {
-        let Self { speaker_from, speakers, labels, tier, channel, text, prompts } = self.clone();
+        let Self { speaker_from, speakers, labels, tier, word_tier, channel, text, prompts } = self.clone();
         let loose_files =
             if layout == Layout::KnownSpeakers { LooseFiles::Ask } else { LooseFiles::OwnSpeaker };
         let whole_recordings = layout == Layout::WholeRecordings;
@@ -61,6 +83,7 @@ impl CorpusSettings {
             speakers,
             labels,
             tier,
+            word_tier,
             channel,
             text,
             prompts,
@@ -74,6 +97,11 @@ impl CorpusSettings {
         if recordings == 0 {
             return Err(run.nothing_done("no recording could be used"));
         }
+        corpus
+            .speakers
+            .iter()
+            .flat_map(|speaker| &speaker.recordings)
+            .for_each(|one| one.add_to(&run.sources));
         run.note(format!(
             "Found {} and {}.",
             counted(corpus.speakers.len(), "speaker"),
@@ -81,9 +109,4 @@ impl CorpusSettings {
         ));
         Ok(corpus.speakers)
     }
-}
-
-/// `1 speaker`, `2 speakers`.
-pub fn counted(count: usize, noun: &str) -> String {
-    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
 }

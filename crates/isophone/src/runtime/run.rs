@@ -5,6 +5,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 
 use isophone_io::Problem;
+use isophone_io::output::Sources;
 use rayon::prelude::*;
 use rayon::{ThreadPool, ThreadPoolBuilder};
 use serde::{Deserialize, Serialize};
@@ -60,7 +61,9 @@ pub struct Run {
     observer: Arc<dyn Observer>,
     pub(crate) cluster: Option<Arc<dyn Cluster>>,
     problems: Mutex<Vec<Problem>>,
-    notes: Mutex<Vec<String>>,
+    notes: Arc<Mutex<Vec<String>>>,
+    /// The recordings found so far, for the record of an output folder.
+    pub(crate) sources: Arc<Sources>,
 }
 
 impl Run {
@@ -70,7 +73,15 @@ impl Run {
 
     /// For callers that keep a [`thread_pool`] from job to job.
     pub fn on_pool(pool: Arc<ThreadPool>, seed: u64, observer: Arc<dyn Observer>) -> Self {
-        Self { seed, pool, observer, cluster: None, problems: Mutex::default(), notes: Mutex::default() }
+        Self {
+            seed,
+            pool,
+            observer,
+            cluster: None,
+            problems: Mutex::default(),
+            notes: Arc::default(),
+            sources: Arc::default(),
+        }
     }
 
     /// Every core, seed 0 and no messages.
@@ -103,9 +114,16 @@ impl Run {
     }
 
     pub fn note(&self, text: impl Display) {
-        let text = text.to_string();
-        self.observer.note(&text);
-        self.notes.lock().unwrap_or_else(PoisonError::into_inner).push(text);
+        self.note_taker()(text.to_string());
+    }
+
+    /// [`Run::note`], for something that cannot borrow the run.
+    pub(crate) fn note_taker(&self) -> impl Fn(String) + Send + Sync + use<> {
+        let (observer, notes) = (self.observer.clone(), self.notes.clone());
+        move |text| {
+            observer.note(&text);
+            notes.lock().unwrap_or_else(PoisonError::into_inner).push(text);
+        }
     }
 
     /// Records that one file failed. The job goes on, and ends with exit status 1.

@@ -145,7 +145,7 @@ pub fn align(
         let (done, unknown_words): (Vec<_>, Vec<_>) = done.into_iter().unzip();
         let (sources, aligned): (Vec<_>, Vec<_>) = done.into_iter().flatten().unzip();
         let mut parts: Vec<(&Recording, AlignedRecording)> = sources.iter().zip(aligned).collect();
-        parts.sort_by(|a, b| a.0.id.cmp(&b.0.id));
+        parts.sort_by(|a, b| (&a.0.id, a.0.tier_order).cmp(&(&b.0.id, b.0.tier_order)));
         // The speakers of an interview share one TextGrid, which must wait for all of them.
         parts.chunk_by(|a, b| a.0.id == b.0.id).filter(|parts| parts[0].0.shared).try_for_each(write)?;
 
@@ -190,9 +190,9 @@ pub(crate) fn unknown_word_table(words: impl Iterator<Item = UnknownWord>, run: 
     rows.sort_by_key(|row| std::cmp::Reverse(row.1));
     if let Some((commonest, _)) = rows.first() {
         run.note(format!(
-            "Guessed the phones of {} from the spelling, such as {:?}; to correct them, give a --dictionary.",
+            "Guessed the phones of {} from the spelling, such as {}; to correct them, give a --dictionary.",
             counted(rows.len(), "unknown word"),
-            commonest.word
+            isophone_io::quoted(&commonest.word)
         ));
     }
     Table::new()

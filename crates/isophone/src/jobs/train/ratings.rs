@@ -34,9 +34,9 @@ fn scores(sheet: &Sheet, column: usize, most: f64) -> Result<Vec<f32>> {
     match values.iter().position(|value| !(0.0..=most).contains(value)) {
         None => Ok(values.iter().map(|&value| value as f32).collect()),
         Some(row) => Err(sheet.error(format!(
-            "line {} has {:?} under {}, which must be a number from 0 to {most}",
+            "line {} has {} under {}, which must be a number from 0 to {most}",
             sheet.line(row),
-            sheet.text(row, column),
+            isophone_io::quoted(sheet.text(row, column)),
             sheet.headers()[column]
         ))),
     }
