@@ -17,3 +17,4 @@ pub mod statistics;
 pub mod structure;
 pub mod tracks;
 pub mod tube;
+pub mod vowels;

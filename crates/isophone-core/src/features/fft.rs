@@ -93,7 +93,7 @@ const POSITION: [u8; POINTS] = {
 
 /// Writes four times the power of each bin, and overwrites `frame`. The caller halves its window instead.
 #[inline(always)]
-pub(super) fn quadrupled_power<S: Simd>(
+pub(crate) fn quadrupled_power<S: Simd>(
     simd: S,
     frame: &mut [[S::f32s; 2]; POINTS],
     power: &mut [S::f32s; BINS],

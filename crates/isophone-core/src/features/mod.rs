@@ -5,7 +5,7 @@
 //! samples and are compressed by `ln(1 + x)`, so digital silence gives zeros.
 
 mod band;
-mod fft;
+pub(crate) mod fft;
 pub mod filterbanks;
 mod frames;
 mod front_end;
@@ -36,5 +36,5 @@ pub const FRAME_RATE: f64 = (RATE / HOP) as f64;
 /// Bins of the Fourier spectrum, from 0 to 8 kHz.
 pub const BINS: usize = FFT_SIZE / 2 + 1;
 
-const FFT_SIZE: usize = 512;
-const HERTZ_PER_BIN: f64 = RATE as f64 / FFT_SIZE as f64;
+pub(crate) const FFT_SIZE: usize = 512;
+pub(crate) const HERTZ_PER_BIN: f64 = RATE as f64 / FFT_SIZE as f64;

@@ -10,7 +10,6 @@
 use std::f32::consts::{PI, SQRT_2};
 
 use pulp::Simd;
-use serde::{Deserialize, Serialize};
 
 use super::windows::SPAN;
 use crate::features::RATE;
@@ -38,7 +37,7 @@ const CENTRE: std::ops::Range<usize> = LENGTH / 2 - 60..LENGTH / 2 + 60;
 const TINY: f32 = 1e-16;
 
 /// How periodic one frame is, and at which pitches.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
 pub struct Periods {
     /// In Hz, strongest first. Zero where there are no more.
     pub(super) pitches: [f32; CANDIDATES],

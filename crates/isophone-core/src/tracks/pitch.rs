@@ -33,12 +33,18 @@ const STATES: usize = CANDIDATES + 1;
 
 /// The pitch in Hz at each frame of each run of one speaker's frames, or NaN where it is unvoiced.
 pub fn track(runs: &[&[Periods]]) -> Vec<Vec<f32>> {
-    let strong = runs
-        .iter()
-        .flat_map(|run| best_path(run, Compass::between(LOWEST_USUAL_HERTZ, HIGHEST_USUAL_HERTZ)))
-        .map(f64::from);
-    let usual = Compass { centre: octaves(median(strong) as f32), reach: USUAL_OCTAVES };
+    let anyone = Compass::between(LOWEST_USUAL_HERTZ, HIGHEST_USUAL_HERTZ);
+    let first: Vec<_> = runs.iter().map(|run| best_path(run, anyone)).collect();
+    let usual = match median_of(&first) {
+        hertz if hertz.is_nan() => return first,
+        hertz => Compass { centre: octaves(hertz), reach: USUAL_OCTAVES },
+    };
     runs.iter().map(|run| best_path(run, usual)).collect()
+}
+
+/// The median of the voiced frames, or NaN.
+pub(super) fn median_of(contours: &[Vec<f32>]) -> f32 {
+    median(contours.iter().flatten().map(|&hertz| hertz.into())) as f32
 }
 
 /// The pitches that cost nothing, in octaves.
