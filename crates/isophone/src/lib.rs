@@ -1,7 +1,34 @@
-//! The jobs of isophone, one module each, with their settings and the built-in models.
+//! Speech analysis that measures what stays the same across speakers.
 //!
-//! A job takes its inputs, a settings struct, an optional output folder and a [`Run`], and returns its
-//! results. The command line, the Python package and the local page only translate to and from these.
+//! Each command of the `isophone` program is a module here, with a function of the same name. It takes its
+//! [`Input`]s, a settings struct whose fields are the command's flags, an optional output folder and a [`Run`]. It
+//! returns the same result whether or not it writes files.
+//!
+//! ```
+//! use isophone::spectrogram::{Kind, SpectrogramSettings, spectrogram};
+//! use isophone::{Audio, Run};
+//!
+//! // A path would do as well: `&["corpus/".into()]`.
+//! let tone: Vec<f32> = (0..16_000).map(|at| 0.5 * (0.1 * at as f32).sin()).collect();
+//! let inputs = [Audio::new("ann/tone", tone, 16_000).into()];
+//!
+//! let settings = SpectrogramSettings { kind: Kind::Mel, ..Default::default() };
+//! let run = Run::silent()?;
+//! let found = spectrogram(&inputs, &settings, None, &run)?;
+//!
+//! assert_eq!(found[0].features.frames.dim(), (100, 40));
+//! assert!(run.problems().is_empty());
+//! # Ok::<(), isophone::Error>(())
+//! ```
+//!
+//! | To | Start at | Example in `examples/` |
+//! | --- | --- | --- |
+//! | Compare sound systems | [`analyze::analyze`] | `contrasts` |
+//! | Assess pronunciation | [`assess::assess`] | `scores` |
+//! | Get features that ignore the speaker | [`spectrogram::spectrogram`], [`fit::fit`] | `features` |
+//!
+//! A file that cannot be used does not stop a job: it is listed in [`Run::problems`]. An [`Error`] means that
+//! nothing could be done. The maths, on plain arrays, is in [`core`].
 
 mod frames;
 mod jobs;
@@ -28,6 +55,7 @@ pub use runtime::corpus::{CorpusSettings, counted};
 pub use runtime::error::{Error, Result};
 pub use runtime::run::{Observer, Run, RunSettings, Silent, thread_pool};
 
+/// The version of isophone. Workers of a [`Cluster`] must have the same one.
 pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 
 /// Does one task that a [`Cluster`] was given, on a fresh [`Run`], and returns the reply.

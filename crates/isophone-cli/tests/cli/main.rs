@@ -9,5 +9,6 @@ mod measurements;
 mod recognize;
 mod serve;
 mod spectrogram;
+mod stored;
 mod support;
 mod tube;
