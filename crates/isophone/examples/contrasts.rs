@@ -12,7 +12,7 @@ fn main() -> isophone::Result<()> {
     settings.tokens.phones = arguments.collect();
 
     let analysis = analyze(&[corpus.into()], &settings, None, &Run::silent()?)?;
-    println!("{}\n", analysis.overview.findings().join("\n"));
+    println!("{}\n", analysis.findings.join("\n"));
     print!("{}", analysis.contrasts.to_csv());
     Ok(())
 }
