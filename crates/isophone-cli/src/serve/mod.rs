@@ -52,13 +52,11 @@ fn with_piped_model(settings: &ModelSettings) -> Result<ModelSettings> {
 /// Serves until the process is stopped.
 pub fn serve(settings: &ServeSettings, run: &Run) -> Result<()> {
     let aligner = Aligner::load(&with_piped_model(&settings.model)?)?;
-    let listed = match &settings.sentences {
-        Some(path) => isophone::io::text::read(path)?,
-        None if aligner.is_english() => ENGLISH_SENTENCES.to_owned(),
-        None => String::new(),
+    let sentences = match &settings.sentences {
+        Some(path) => isophone::io::transcripts::read_sentences(path)?,
+        None if aligner.is_english() => ENGLISH_SENTENCES.lines().map(str::to_owned).collect(),
+        None => Vec::new(),
     };
-    let sentences: Vec<String> =
-        listed.lines().map(str::trim).filter(|line| !line.is_empty()).map(str::to_owned).collect();
     let site = Site { page: practice_page(&sentences, aligner.is_english()), aligner };
 
     let listen = |port| TcpListener::bind((Ipv4Addr::LOCALHOST, port));

@@ -52,7 +52,8 @@ struct Split {
 
 fn split(mut found: Found, discovery: &Discovery, intervals_kept: &AtomicUsize) -> Split {
     // A damaged label file is reported when its labels are asked for.
-    let Some(annotation) = found.recording.tiered_annotation().map(Arc::new) else {
+    let Some(annotation) = found.recording.tiered_annotation(!discovery.whole_recordings).map(Arc::new)
+    else {
         return Split { parts: vec![found], note: None, doubtful: None };
     };
     let intervals = annotation.tiers.iter().map(|tier| tier.intervals.len()).sum();
@@ -79,7 +80,8 @@ fn split(mut found: Found, discovery: &Discovery, intervals_kept: &AtomicUsize) 
         return Split { parts: vec![found], note: None, doubtful };
     }
     let tiers: Vec<&Tier> = everyone.iter().map(|(_, tier)| *tier).collect();
-    let listen = shared && whole.audio.channel.is_none() && whole.audio.span.is_none();
+    let has_times = tiers.iter().any(|tier| !tier.intervals.is_empty());
+    let listen = shared && has_times && whole.audio.channel.is_none() && whole.audio.span.is_none();
     let channels = if listen {
         audio::guarded(|| own_channels(&whole.audio.path, &tiers)).unwrap_or_default()
     } else {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::listing::{LABELS, Listing, rank, slashed};
 use super::repeats::drop_repeats;
 use super::tiers::TierChoice;
-use super::{Corpus, Discovery, Found, Input, Recording, Source, kaldi, split_id, unusable};
+use super::{Corpus, Discovery, Found, Input, Recording, Source, kaldi, layouts, split_id, unusable};
 use crate::audio::AudioSource;
 use crate::error::listed;
 use crate::paths::resolved;
@@ -33,7 +33,7 @@ pub(super) fn gather(inputs: &[Input], discovery: &Discovery, corpus: &mut Corpu
         } else if folder.join("wav.scp").is_file() {
             kaldi::read(&folder, corpus)
         } else {
-            walk(&folder, corpus)
+            walk(&folder, discovery, corpus)
         };
         match found {
             Ok(found) => match sources
@@ -116,7 +116,7 @@ fn single_file(path: &Path, neighbours: &Listing) -> Result<Vec<Found>> {
     Ok(vec![found(id, path.to_owned(), neighbours)])
 }
 
-fn walk(folder: &Path, corpus: &mut Corpus) -> Result<Vec<Found>> {
+fn walk(folder: &Path, discovery: &Discovery, corpus: &mut Corpus) -> Result<Vec<Found>> {
     let listing = Listing::new(folder, usize::MAX, true, corpus);
     if listing.audio.is_empty() {
         let remedy = if listing.labels.is_empty() {
@@ -126,9 +126,12 @@ fn walk(folder: &Path, corpus: &mut Corpus) -> Result<Vec<Found>> {
         };
         return Err(unusable(format!("holds no recordings; {remedy}")));
     }
-    let recorded: HashSet<String> = listing.audio.keys().map(|id| id.to_lowercase()).collect();
-    let unmatched =
-        listing.labels.iter().filter(|(id, _)| !recorded.contains(*id)).flat_map(|(_, files)| files);
+    let all = listing.audio.iter().flat_map(|(id, paths)| paths.iter().map(move |path| (id, path)));
+    let mut all: Vec<Found> = all.map(|(id, path)| found(id.clone(), path.clone(), &listing)).collect();
+    let lists_wanted = discovery.text.is_none() && discovery.prompts.is_none();
+    layouts::complete(&mut all, &listing, folder, lists_wanted, corpus);
+    let used: HashSet<&PathBuf> = all.iter().flat_map(|found| &found.recording.label_files).collect();
+    let unmatched = listing.labels.values().flatten().filter(|(_, path)| !used.contains(path));
     let mut orphans: Vec<&String> =
         unmatched.filter(|(_, path)| rank(path, &["textgrid", "eaf"]).is_some()).map(|(id, _)| id).collect();
     if !orphans.is_empty() {
@@ -138,8 +141,7 @@ fn walk(folder: &Path, corpus: &mut Corpus) -> Result<Vec<Found>> {
             listed(orphans)
         ));
     }
-    let all = listing.audio.iter().flat_map(|(id, paths)| paths.iter().map(move |path| (id, path)));
-    Ok(all.map(|(id, path)| found(id.clone(), path.clone(), &listing)).collect())
+    Ok(all)
 }
 
 fn name_sources(sources: &mut [Source]) {

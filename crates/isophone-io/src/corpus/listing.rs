@@ -19,8 +19,10 @@ pub(super) const AUDIO: [&str; 34] = [
     "amr", "shn", "gsm", "wv", "wv1", "avi",
 ];
 /// In order of preference.
-pub(super) const LABELS: [&str; 9] =
-    ["textgrid", "eaf", "phn", "phones", "ctm", "lab", "txt", "wrd", "words"];
+pub(super) const LABELS: [&str; 20] = [
+    "textgrid", "eaf", "phn", "phones", "ctm", "lab", "txt", "wrd", "words", "cha", "docx", "srt", "vtt",
+    "sbv", "json", "tsv", "csv", "rtf", "doc", "odt",
+];
 
 pub(super) fn rank(path: &Path, extensions: &[&str]) -> Option<usize> {
     let extension = path.extension()?;

@@ -7,6 +7,7 @@ mod channels;
 mod files;
 mod input;
 mod kaldi;
+mod layouts;
 mod listing;
 mod prompts;
 mod recording;
@@ -15,6 +16,7 @@ mod sessions;
 mod speakers;
 mod tiers;
 mod timing;
+mod transcript;
 
 use std::path::PathBuf;
 
@@ -24,7 +26,8 @@ use crate::error::listed;
 use crate::labels::{self, Annotation};
 use crate::{Error, ErrorKind, Problem, Result, text};
 pub use input::{Audio, Input};
-pub use recording::{PhoneLabels, Recording, Transcript};
+pub use recording::{PhoneLabels, Recording};
+pub use transcript::Transcript;
 
 /// What to do with several recordings that lie directly in an input: they could be one person or many.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]

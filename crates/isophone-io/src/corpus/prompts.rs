@@ -1,61 +1,42 @@
-//! `--text` and `--prompts`: what was said, given once for many recordings.
+//! `--text`, `--prompts` and a corpus's own lists: what was said, given once for many recordings.
 
 use std::collections::HashMap;
 use std::path::Path;
 
 use super::attributes::loosely;
-use super::{Corpus, Discovery, Recording, Source, listing, split_id, unusable};
+use super::{Corpus, Discovery, Found, Source, listing, split_id, unusable};
 use crate::error::{listed, quoted};
-use crate::{Result, table, text};
-
-const NAME_COLUMNS: [&str; 8] =
-    ["file", "filename", "id", "name", "recording", "item", "number", "utterance"];
-const TEXT_COLUMNS: [&str; 6] = ["text", "prompt", "sentence", "transcript", "words", "word"];
+use crate::transcripts::{Prompt, read_prompts};
+use crate::{Result, text};
 
 pub(super) fn assign(sources: &mut [Source], discovery: &Discovery, corpus: &mut Corpus) -> Result<()> {
-    let all = sources.iter_mut().flat_map(|source| &mut source.found);
-    let mut recordings: Vec<&mut Recording> = all.map(|found| &mut found.recording).collect();
+    let all: Vec<&mut Found> = sources.iter_mut().flat_map(|source| &mut source.found).collect();
     match (&discovery.text, &discovery.prompts) {
         (Some(_), Some(_)) => Err(unusable("--text and --prompts both say what was said; give only one")),
         (Some(text), None) => {
-            if recordings.len() > 1 {
-                corpus.notes.push(format!("--text is used for all {} recordings", recordings.len()));
+            if all.len() > 1 {
+                corpus.notes.push(format!("--text is used for all {} recordings", all.len()));
             }
-            recordings.iter_mut().for_each(|recording| recording.text = Some(text.clone()));
+            all.into_iter().for_each(|found| found.recording.text = Some(text.clone()));
             Ok(())
         }
-        (None, Some(path)) => from_list(path, recordings, corpus).map_err(|error| error.in_file(path)),
+        (None, Some(path)) => from_list(path, all, corpus).map_err(|error| error.in_file(path)),
         (None, None) => Ok(()),
     }
 }
 
-fn from_list(path: &Path, recordings: Vec<&mut Recording>, corpus: &mut Corpus) -> Result<()> {
-    let contents = text::read(path)?;
-    let mut prompts: HashMap<String, Vec<String>> = HashMap::new();
-    for (name, prompt) in
-        with_header(&contents)?.unwrap_or_else(|| contents.lines().filter_map(name_and_text).collect())
-    {
-        prompts.entry(key(&name)).or_default().push(prompt);
-    }
-    let (total, mut unmatched) = (recordings.len(), Vec::new());
-    for recording in recordings {
-        // The most specific name wins: `anna/anna_01`, then `anna_01`, then `01`.
-        let id = &recording.id;
-        let starts = std::iter::once(0)
-            .chain(id.match_indices(['/', '_', '-', ' ']).map(|(position, _)| position + 1));
-        match starts.into_iter().find_map(|start| prompts.get(&key(&id[start..]))) {
-            Some(texts) if texts.iter().all(|text| *text == texts[0]) => {
-                recording.text = Some(texts[0].clone())
-            }
-            Some(_) => {
-                return Err(unusable(format!("gives two different texts for {}; keep one", quoted(id))));
-            }
-            None => unmatched.push(id.clone()),
+fn from_list(path: &Path, all: Vec<&mut Found>, corpus: &mut Corpus) -> Result<()> {
+    let list = List::read(path)?;
+    let (total, mut unmatched) = (all.len(), Vec::new());
+    for found in all {
+        if !list.give_text(found)? {
+            unmatched.push(found.recording.id.clone());
         }
     }
     match unmatched.first() {
         Some(first) if unmatched.len() == total => Err(unusable(format!(
-            "names none of the recordings; start each line with a recording's name, as in `{} We call it bear`",
+            "names none of the recordings{}; start each line with a recording's name, as in `{} We call it bear`",
+            list.opening.map(|opening| format!(" (it begins {opening})")).unwrap_or_default(),
             split_id(first).1
         ))),
         Some(_) => {
@@ -66,6 +47,52 @@ fn from_list(path: &Path, recordings: Vec<&mut Recording>, corpus: &mut Corpus) 
     }
 }
 
+pub(super) struct List {
+    file_name: String,
+    /// Its first line, for a message.
+    opening: Option<String>,
+    prompts: HashMap<String, Vec<Prompt>>,
+}
+
+impl List {
+    pub fn read(path: &Path) -> Result<Self> {
+        let all = read_prompts(path)?;
+        let opening = all.first().map(|first| quoted(&format!("{} {}", first.name, first.text)));
+        let mut prompts: HashMap<String, Vec<Prompt>> = HashMap::new();
+        for prompt in all {
+            prompts.entry(key(&prompt.name)).or_default().push(prompt);
+        }
+        // A list may give paths from above the input, as in `wavs/a.wav`.
+        let in_folders: Vec<String> = prompts.keys().filter(|name| name.contains('/')).cloned().collect();
+        let mut by_file_name: HashMap<String, Vec<&String>> = HashMap::new();
+        in_folders.iter().for_each(|name| by_file_name.entry(key(split_id(name).1)).or_default().push(name));
+        for (file_name, names) in by_file_name.into_iter().filter(|(_, names)| names.len() == 1) {
+            let same = prompts[names[0]].clone();
+            prompts.entry(format!("*/{file_name}")).or_insert(same);
+        }
+        Ok(Self { file_name: path.file_name().unwrap_or_default().display().to_string(), opening, prompts })
+    }
+
+    /// Gives a recording its text, and its speaker if the list has them. False if the list does not name it.
+    pub fn give_text(&self, Found { recording, stated_speaker }: &mut Found) -> Result<bool> {
+        // The most specific name wins: `anna/anna_01`, then `anna_01`, then `01`.
+        let id = &recording.id;
+        let starts =
+            std::iter::once(0).chain(id.match_indices(['/', '_', '-', ' ']).map(|(place, _)| place + 1));
+        let in_any_folder = (!id.contains('/')).then(|| format!("*/{}", key(id)));
+        let mut names = starts.map(|start| key(&id[start..])).chain(in_any_folder);
+        let Some(prompts) = names.find_map(|name| self.prompts.get(&name)) else { return Ok(false) };
+        if prompts.iter().any(|prompt| prompt.text != prompts[0].text) {
+            return Err(unusable(format!("gives two different texts for {}; keep one", quoted(id))));
+        }
+        if stated_speaker.is_none() && !id.contains('/') {
+            stated_speaker.clone_from(&prompts[0].speaker);
+        }
+        (recording.text, recording.text_file) = (Some(prompts[0].text.clone()), Some(self.file_name.clone()));
+        Ok(true)
+    }
+}
+
 fn key(name: &str) -> String {
     let name = text::canonical(name).replace('\\', "/");
     let is_audio = |extension: &str| listing::AUDIO.iter().any(|known| known.eq_ignore_ascii_case(extension));
@@ -73,52 +100,5 @@ fn key(name: &str) -> String {
         .rsplit_once('.')
         .filter(|(_, extension)| is_audio(extension))
         .map_or(&name[..], |(stem, _)| stem);
-    loosely(stem.trim_end_matches(['.', ')', ':']))
-}
-
-/// `None` if no row names a column of recordings and a column of texts.
-fn with_header(contents: &str) -> Result<Option<Vec<(String, String)>>> {
-    let is_header = |line: &str| {
-        let has = |names: &[&str]| {
-            line.split([',', ';', '\t', '|'])
-                .any(|cell| names.contains(&cell.trim().trim_matches('"').to_lowercase().as_str()))
-        };
-        has(&NAME_COLUMNS) && has(&TEXT_COLUMNS)
-    };
-    let Some(header) = contents.lines().take(20).find(|line| is_header(line)) else { return Ok(None) };
-    let sheet = match table::parse(contents, &TEXT_COLUMNS) {
-        Ok(sheet) => sheet,
-        // Typed by hand, with commas in the sentences: each line is a name and then all the rest.
-        Err(_)
-            if name_and_text(header)
-                .is_some_and(|(_, rest)| TEXT_COLUMNS.contains(&rest.to_lowercase().as_str())) =>
-        {
-            return Ok(None);
-        }
-        Err(error) => return Err(error),
-    };
-    let find = |names: &[&str]| names.iter().find_map(|name| sheet.find(name));
-    Ok(find(&NAME_COLUMNS).zip(find(&TEXT_COLUMNS)).map(|(name, text)| {
-        let rows =
-            (0..sheet.rows()).map(|row| (sheet.text(row, name).to_owned(), sheet.text(row, text).to_owned()));
-        rows.filter(|(_, text)| !text.is_empty()).collect()
-    }))
-}
-
-/// A name, a separator or a space, and the text. Either may be in quotes.
-fn name_and_text(line: &str) -> Option<(String, String)> {
-    const SEPARATORS: [char; 4] = ['\t', ',', ';', '|'];
-    let line = line.trim();
-    let (name, rest) = match line.strip_prefix('"') {
-        Some(quoted) => quoted.split_once('"')?,
-        None => line
-            .split_once('\t')
-            .or_else(|| line.split_once(|c: char| c.is_whitespace() || SEPARATORS.contains(&c)))?,
-    };
-    let rest = rest.trim_matches(|c: char| c.is_whitespace() || SEPARATORS.contains(&c));
-    let unquoted = rest
-        .strip_prefix('"')
-        .and_then(|rest| rest.strip_suffix('"'))
-        .map(|inner| inner.replace("\"\"", "\""));
-    (!rest.is_empty()).then(|| (name.to_owned(), unquoted.unwrap_or_else(|| rest.to_owned())))
+    loosely(stem.trim_start_matches("./").trim_end_matches(['.', ')', ':']))
 }

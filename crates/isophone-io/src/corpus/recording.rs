@@ -7,9 +7,12 @@ use serde::{Deserialize, Serialize};
 
 use super::tiers::{TierChoice, Tiers};
 use super::timing;
+use super::transcript::{Transcript, tiers_of_turns};
 use crate::audio::AudioSource;
+use crate::error::quoted;
 use crate::labels::{self, Annotation, Contents, Interval};
 use crate::output::Sources;
+use crate::transcripts::{self, markup::is_unspoken};
 use crate::{Result, text};
 
 #[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
@@ -32,6 +35,8 @@ pub struct Recording {
     pub(super) tiers: TierChoice,
     /// What is said, from `--text`, `--prompts` or Kaldi's `text`.
     pub(super) text: Option<String>,
+    /// The name of the list that gave `text`.
+    pub(super) text_file: Option<String>,
     /// A label file that discovery has already parsed.
     #[serde(skip)]
     pub(super) parsed: Option<(PathBuf, Arc<Annotation>)>,
@@ -43,13 +48,6 @@ pub struct PhoneLabels {
     pub phones: Vec<Interval>,
     /// Empty without a word tier.
     pub words: Vec<Interval>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub enum Transcript {
-    Text(String),
-    /// Stretches of the recording, each with what is said in it.
-    Utterances(Vec<Interval>),
 }
 
 impl Recording {
@@ -74,7 +72,7 @@ impl Recording {
 
     /// This speaker's phones and words. `None` if no label file has phone times.
     pub fn phones(&self) -> Result<Option<PhoneLabels>> {
-        for path in self.all_label_files().filter(|path| !is_word_file(path)) {
+        for path in self.all_label_files().filter(|path| !is_word_file(path) && !is_transcript_file(path)) {
             let Contents::Timed(annotation) = self.read(path)? else { continue };
             let tiers = self.tiers_of(&annotation).map_err(|error| error.in_companion(path))?;
             let found =
@@ -86,7 +84,7 @@ impl Recording {
                     Contents::Timed(words) => {
                         words.tiers.iter().flat_map(|tier| self.tidied(path, &tier.intervals)).collect()
                     }
-                    Contents::Transcript(_) => Vec::new(),
+                    Contents::Transcript(_) | Contents::Turns(_) => Vec::new(),
                 },
                 (None, None) => Vec::new(),
             };
@@ -101,18 +99,46 @@ impl Recording {
 
     /// What this speaker says. An utterance tier is preferred to a plain transcript, and that to a word tier.
     pub fn transcript(&self) -> Result<Option<Transcript>> {
+        Ok(self.transcript_and_file()?.map(|(transcript, _)| transcript))
+    }
+
+    /// Reasons for refusing the transcript, each with the file that was read and its first words.
+    pub fn refusals(&self, reasons: &[impl AsRef<str>]) -> impl Iterator<Item = String> {
+        let origin = reasons.first().and_then(|_| self.transcript_origin()).unwrap_or_default();
+        reasons.iter().map(move |reason| format!("{}{origin}", reason.as_ref()))
+    }
+
+    fn transcript_origin(&self) -> Option<String> {
+        let (transcript, path) = self.transcript_and_file().ok()??;
+        let file =
+            path.and_then(|path| Some(path.file_name()?.display().to_string())).or(self.text_file.clone());
+        let source = file.map(|file| format!(" from {}", quoted(&file))).unwrap_or_default();
+        Some(format!(" (the text{source} begins {})", quoted(&transcript.text())))
+    }
+
+    fn transcript_and_file(&self) -> Result<Option<(Transcript, Option<&PathBuf>)>> {
         if let Some(text) = self.text.as_ref().filter(|_| !self.shared) {
-            return Ok(Some(Transcript::Text(text::canonical(text))));
+            return Ok(Some((Transcript::Text(text::canonical(text)), None)));
         }
         let (mut plain, mut from_words, mut failure, mut unmatched) = (None, None, None, None);
         for path in self.all_label_files() {
+            // Whisper saves one transcript in five formats, and the plain one is where people correct it.
+            if plain.is_some() && is_transcript_file(path) {
+                continue;
+            }
             match self.read(path) {
                 Ok(Contents::Transcript(text))
                     if !text.is_empty() && !self.shared && self.label_files.contains(path) =>
                 {
-                    plain.get_or_insert(Transcript::Text(text::canonical(&text)));
+                    plain.get_or_insert((Transcript::Text(text::canonical(&text)), Some(path)));
                 }
-                Ok(Contents::Transcript(_)) => {}
+                Ok(Contents::Turns(turns)) if self.label_files.contains(path) => {
+                    let speaker = self.tier_speaker.clone().filter(|_| self.shared);
+                    if turns.iter().any(|turn| speaker.is_none() || turn.speaker == speaker) {
+                        plain.get_or_insert((Transcript::Turns { turns, speaker }, Some(path)));
+                    }
+                }
+                Ok(Contents::Transcript(_) | Contents::Turns(_)) => {}
                 Ok(Contents::Timed(annotation)) => {
                     let Ok(tiers) = self.tiers_of(&annotation).inspect_err(|error| {
                         unmatched.get_or_insert_with(|| error.clone().in_companion(path));
@@ -123,17 +149,19 @@ impl Recording {
                     let spoken = |intervals: &[Interval]| {
                         let mut intervals = self.tidied(path, intervals);
                         intervals.retain(|interval| {
-                            !labels::is_pause(&interval.label) && interval.end > interval.start
+                            !labels::is_pause(&interval.label)
+                                && !is_unspoken(&interval.label)
+                                && interval.end > interval.start
                         });
                         Some(intervals).filter(|intervals| !intervals.is_empty())
                     };
                     if let Some(utterances) =
                         tiers.utterances(speaker).and_then(|tier| spoken(&tier.intervals))
                     {
-                        return Ok(Some(Transcript::Utterances(utterances)));
+                        return Ok(Some((Transcript::Utterances(utterances), Some(path))));
                     }
                     let words = tiers.words(speaker).and_then(|tier| spoken(&tier.intervals));
-                    from_words = from_words.or(words.map(|words| self.joined(words)));
+                    from_words = from_words.or(words.map(|words| (self.joined(words), Some(path))));
                 }
                 Err(error) => failure = failure.or(Some(error)),
             }
@@ -157,19 +185,27 @@ impl Recording {
         self.label_files.iter().chain(&self.whole_file_labels)
     }
 
-    /// The first file that can name its tiers after speakers.
-    pub(super) fn tiered_annotation(&self) -> Option<Annotation> {
-        let path = self
-            .label_files
-            .first()
-            .filter(|path| ["textgrid", "eaf", "ctm"].iter().any(|known| has_extension(path, known)))?;
+    /// The first file, if it can name speakers: by its tiers or, `with_transcripts`, by its labels and columns.
+    pub(super) fn tiered_annotation(&self, with_transcripts: bool) -> Option<Annotation> {
+        let path = self.label_files.first()?;
+        if !has_tiers(path) {
+            let is_text =
+                is_transcript_file(path) || has_extension(path, "txt") || has_extension(path, "lab");
+            let is_wanted = with_transcripts && is_text && self.text.is_none();
+            return match is_wanted.then(|| labels::read_contents(path))?.ok()? {
+                Contents::Timed(annotation) => Some(annotation),
+                Contents::Turns(turns) => Some(tiers_of_turns(turns)),
+                Contents::Transcript(_) => None,
+            };
+        }
         let mut annotation = labels::read(path).ok()?;
         timing::fit(&mut annotation, &self.audio).ok().map(|()| annotation)
     }
 
     /// Spares reading [`Self::tiered_annotation`] again.
     pub(super) fn keep_annotation(&mut self, annotation: Arc<Annotation>) {
-        self.parsed = self.label_files.first().map(|path| (path.clone(), annotation));
+        self.parsed =
+            self.label_files.first().filter(|path| has_tiers(path)).map(|path| (path.clone(), annotation));
     }
 
     fn read(&self, path: &Path) -> Result<Contents<Arc<Annotation>>> {
@@ -188,6 +224,7 @@ impl Recording {
         Ok(match contents {
             Contents::Timed(annotation) => Contents::Timed(Arc::new(annotation)),
             Contents::Transcript(text) => Contents::Transcript(text),
+            Contents::Turns(turns) => Contents::Turns(turns),
         })
     }
 
@@ -230,6 +267,14 @@ impl Recording {
 /// TIMIT and Buckeye keep the words in a file of their own.
 fn is_word_file(path: &Path) -> bool {
     has_extension(path, "wrd") || has_extension(path, "words")
+}
+
+fn has_tiers(path: &Path) -> bool {
+    ["textgrid", "eaf", "ctm"].iter().any(|known| has_extension(path, known))
+}
+
+fn is_transcript_file(path: &Path) -> bool {
+    transcripts::EXTENSIONS.iter().any(|known| has_extension(path, known))
 }
 
 fn has_extension(path: &Path, extension: &str) -> bool {

@@ -6,6 +6,7 @@ mod elan;
 mod htk;
 mod kind;
 mod lines;
+mod script;
 mod silence;
 mod textgrid;
 mod trigraphs;
@@ -16,8 +17,10 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
+use crate::transcripts::{self, Script, Turn};
 use crate::{Error, ErrorKind, Result, text};
 pub use kind::TierKind;
+pub(crate) use script::annotation as script_annotation;
 pub(crate) use silence::mark_bare_noises;
 pub use silence::{is_pause, is_silence};
 pub use write::textgrid_text;
@@ -127,13 +130,15 @@ pub enum Contents<Timed = Annotation> {
     Timed(Timed),
     /// Words without times.
     Transcript(String),
+    /// Words with their speakers, or with rough times.
+    Turns(Vec<Turn>),
 }
 
 /// Reads a label file of any format. A transcript without times is an error.
 pub fn read(path: impl AsRef<Path>) -> Result<Annotation> {
     match read_contents(&path)? {
         Contents::Timed(annotation) => Ok(annotation),
-        Contents::Transcript(_) => {
+        Contents::Transcript(_) | Contents::Turns(_) => {
             Err(malformed("holds text but no times; `isophone align` finds them").in_file(path))
         }
     }
@@ -161,7 +166,10 @@ pub fn parse(bytes: &[u8], extension: &str) -> Result<Contents> {
         textgrid::parse_binary(body)?
     } else {
         // Praat writes Unicode or Latin-1, and IPA letters in the latter would pass for another language.
-        let text = text::decode_as(bytes, (extension == "textgrid").then_some(encoding_rs::WINDOWS_1252))?;
+        let text = match extension {
+            "textgrid" => text::decode_as(bytes, Some(encoding_rs::WINDOWS_1252))?,
+            _ => transcripts::decode(bytes)?,
+        };
         let first_line = text.trim_start().lines().next().unwrap_or_default();
         if first_line.contains("ooTextFile") || first_line.contains("Praat chronological") {
             textgrid::parse_text(&text)?
@@ -169,10 +177,11 @@ pub fn parse(bytes: &[u8], extension: &str) -> Result<Contents> {
             return Err(malformed("is not a TextGrid; save it again from Praat"));
         } else if extension == "eaf" || text.contains("<ANNOTATION_DOCUMENT") {
             elan::parse(&text)?
-        } else if let Some(annotation) = lines::parse(&text, extension)? {
-            annotation
         } else {
-            return Ok(Contents::Transcript(text.trim().to_owned()));
+            match parse_lines(&text, extension)? {
+                Contents::Timed(annotation) => annotation,
+                transcript => return Ok(transcript),
+            }
         }
     };
     let latest = if annotation.clock == Clock::Unstated { f64::MAX } else { LATEST_TIME };
@@ -191,6 +200,24 @@ pub fn parse(bytes: &[u8], extension: &str) -> Result<Contents> {
         tier.intervals.sort_by(|a, b| a.start.total_cmp(&b.start));
     }
     Ok(Contents::Timed(annotation))
+}
+
+/// The formats that have no header to tell them by.
+fn parse_lines(text: &str, extension: &str) -> Result<Contents> {
+    let may_be_transcript =
+        ["txt", "lab"].iter().chain(&transcripts::EXTENSIONS).any(|&known| known == extension);
+    match may_be_transcript.then(|| transcripts::parse(text, extension)).transpose()?.flatten() {
+        Some(Script::Tiers(rows)) => return Ok(Contents::Timed(script::annotation(rows))),
+        Some(Script::Turns(turns)) => return Ok(Contents::Turns(turns)),
+        // A table of measurements may have the recording's name too.
+        None if matches!(extension, "csv" | "tsv") => return Ok(Contents::Turns(Vec::new())),
+        None => {}
+    }
+    Ok(match lines::parse(text, extension)? {
+        Some(annotation) => Contents::Timed(annotation),
+        None => transcripts::parse_dialogue(text)
+            .map_or_else(|| Contents::Transcript(text.trim().to_owned()), Contents::Turns),
+    })
 }
 
 fn malformed(reason: impl Into<String>) -> Error {

@@ -102,7 +102,7 @@ fn classify<'a>(found: &Captures<'a>, before: &str, after: &str) -> Option<Span<
         "count" if starts_with_quantity(after) => return None,
         "count" => &[Words, Nothing],
         "label" if before.ends_with(char::is_alphanumeric) => return None,
-        "label" if is_role_or_code(inside) => &[Nothing, Words],
+        "label" if is_role_or_code(inside) || before.ends_with('*') => &[Nothing, Words],
         "label" => &[Words, Nothing],
         "slashed" if touches_word => return None,
         "slashed" if inside.chars().all(|sign| sign == '?') => &[Sound],

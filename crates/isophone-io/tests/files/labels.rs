@@ -6,7 +6,7 @@ use crate::{assert_refused, awkward_text, damage, put, seeded, shared};
 fn timed(bytes: impl AsRef<[u8]>, extension: &str) -> Annotation {
     match parse(bytes.as_ref(), extension).unwrap() {
         Contents::Timed(annotation) => annotation,
-        Contents::Transcript(text) => panic!("read as a transcript: {text}"),
+        transcript => panic!("read as {transcript:?}"),
     }
 }
 

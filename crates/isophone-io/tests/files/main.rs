@@ -7,6 +7,7 @@ mod output;
 mod stored;
 mod table;
 mod tiers;
+mod transcripts;
 
 use std::path::{Path, PathBuf};
 

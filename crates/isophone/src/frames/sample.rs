@@ -158,7 +158,8 @@ impl Reader<'_> {
         excerpt.evidence = decoded.evidence;
         excerpt.values.iter_mut().for_each(Vec::shrink_to_fit);
         if recording.shared
-            && let Ok(Some(Transcript::Utterances(turns))) = recording.transcript()
+            && let Ok(Some(turns)) = recording.transcript().map(|said| said.map(Transcript::into_intervals))
+            && !turns.is_empty()
         {
             excerpt.silence_all_but(&turns);
         }

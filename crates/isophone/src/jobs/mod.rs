@@ -7,6 +7,7 @@ pub mod demo;
 pub mod evaluate;
 pub mod fit;
 pub mod recognize;
+mod screening;
 pub mod spectrogram;
 pub mod train;
 pub mod tube;

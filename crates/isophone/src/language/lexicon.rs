@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use isophone_core::acoustic::{G2p, Phone, Variants};
 use isophone_io::labels::is_silence;
-use isophone_io::listed_up_to;
 use isophone_io::pronouncing::Dictionary;
+use isophone_io::{listed_up_to, quoted};
 use rayon::prelude::*;
 use unicode_normalization::char::is_combining_mark;
 
@@ -143,7 +143,9 @@ impl Lexicon {
         let unknown = |label: &str| {
             let phones = self.phones.iter().take(60).map(String::as_str).collect::<Vec<_>>().join(" ");
             format!(
-                "{word:?} has the phone {label:?}, which the model lacks; use its phones with spaces between them ({phones}), or make a model with `isophone train`"
+                "{} has the phone {}, which the model lacks; use its phones with spaces between them ({phones}), or make a model with `isophone train`",
+                quoted(word),
+                quoted(label)
             )
         };
         labels_of(pronunciation).map(|label| self.respelt(label).ok_or_else(|| unknown(label))).collect()

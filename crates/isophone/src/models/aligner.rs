@@ -89,6 +89,11 @@ impl<'a> Passage<'a> {
         match transcript {
             Transcript::Text(text) => vec![Self { frames: 0..frames, text, is_whole: true }],
             Transcript::Utterances(utterances) => utterances.iter().map(passage).collect(),
+            Transcript::Turns { turns, speaker } => {
+                (turns.iter().filter(|turn| speaker.is_none() || turn.speaker == *speaker))
+                    .map(|turn| Self { text: &turn.text, frames: 0..frames, is_whole: true })
+                    .collect()
+            }
         }
     }
 

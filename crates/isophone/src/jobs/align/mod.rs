@@ -11,6 +11,7 @@ use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::frames::decode::read_frames;
+use crate::jobs::screening::{Aligning, in_model_language};
 use crate::models::aligner::{Aligned, Aligner, ModelSettings, UnknownWord, Vowels, transcript_of};
 use crate::output::destination::Destination;
 use crate::runtime::corpus::{CorpusSettings, Layout, counted};
@@ -77,7 +78,7 @@ impl Task for AlignTask {
             let Some(transcript) = transcript_of(recording, run) else { return Ok(None) };
             let Some((frames, decoded)) = read_frames(recording, &front_end, run)? else { return Ok(None) };
             let aligned = aligner.align(frames.features[0].view(), &transcript, vowels);
-            aligned.failures.iter().for_each(|reason| run.problem(&recording.id, reason));
+            recording.refusals(&aligned.failures).for_each(|reason| run.problem(&recording.id, reason));
             Ok(Some((aligned, decoded.seconds)))
         };
         self.recordings.par_iter().map(align).collect()
@@ -94,6 +95,7 @@ pub fn align(
     run.install(|| {
         Aligner::load(&settings.model)?;
         let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
+        let speakers = in_model_language(speakers, &settings.model, Aligning::All, run)?;
         let destination = Destination::open("align", output, inputs, settings, run)?;
         let is_free = |recording: &Recording| match destination.as_ref().filter(|_| !settings.force) {
             Some(folder) => {

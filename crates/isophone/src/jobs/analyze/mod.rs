@@ -40,6 +40,7 @@ use self::labelling::{Labelling, Survey};
 use self::limits::check_speaker_count;
 use self::speaker::{Plan, SpeakerTask};
 use self::token::token_table;
+use crate::jobs::screening::{Aligning, in_model_language};
 use crate::output::destination::Destination;
 use crate::runtime::corpus::Layout;
 use crate::runtime::tasks::{Handler, handler};
@@ -126,6 +127,7 @@ fn summarise_recordings(
 ) -> Result<Vec<(Speaker, Summary)>> {
     let mut labelling = Labelling::new(&settings.tokens)?;
     let speakers = settings.corpus.speakers(inputs, Layout::KnownSpeakers, run)?;
+    let speakers = in_model_language(speakers, &settings.model, Aligning::ThoseWithoutPhones, run)?;
     check_speaker_count(speakers.len())?;
     let is_known = |id: &&String| {
         speakers.iter().flat_map(|speaker| &speaker.recordings).any(|recording| recording.id == **id)

@@ -209,7 +209,7 @@ impl SpeakerTask {
         let front_end = FrontEnd::new(&[outputs, &[aligner.input()]].concat());
         let Some((mut frames, decoded)) = read_frames(recording, &front_end, run)? else { return Ok(None) };
         let aligned = aligner.align(frames.features.remove(outputs.len()).view(), &transcript, Vowels::Usual);
-        aligned.failures.iter().for_each(|failure| run.problem(&recording.id, failure));
+        recording.refusals(&aligned.failures).for_each(|failure| run.problem(&recording.id, failure));
         Ok((!aligned.labels.phones.is_empty()).then_some((aligned.labels, frames, decoded)))
     }
 

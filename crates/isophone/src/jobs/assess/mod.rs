@@ -20,6 +20,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::frames::decode::read_frames;
 use crate::jobs::align::unknown_word_table;
+use crate::jobs::screening::{Aligning, in_model_language};
 use crate::models::aligner::Vowels;
 use crate::models::aligner::{Aligner, ModelSettings, Passage, UnknownWord, transcript_of};
 use crate::models::sound_system::{Gathered, SoundSystem, Standing};
@@ -189,6 +190,7 @@ pub fn assess(
     run.install(|| {
         let aligner = Aligner::load(&settings.model)?;
         let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
+        let speakers = in_model_language(speakers, &settings.model, Aligning::All, run)?;
         let destination = Destination::open("assess", output, inputs, settings, run)?;
         if let Some(destination) = destination.as_ref().filter(|_| !settings.with_audio) {
             destination.note_missing_links(&speakers, run);

@@ -353,7 +353,7 @@ fn words_of(excerpt: &Excerpt, mut tier: Vec<Interval>, run: &Run) -> Vec<(Strin
             Some(Transcript::Text(text)) => {
                 words.extend(spoken_part(&excerpt.levels).map(|frames| (text, frames)))
             }
-            Some(Transcript::Utterances(utterances)) => tier = utterances,
+            Some(timed) => tier = timed.into_intervals(),
             None => {}
         }
     }

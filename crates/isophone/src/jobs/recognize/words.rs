@@ -7,7 +7,7 @@ use isophone_core::features::{Band, BandEvidence, Frames, FrontEnd, HOP, MelBand
 use isophone_core::intrinsic::{self, Basis, spoken_part};
 use isophone_core::recognition::{Method, STRUCTURE_HOP};
 use isophone_core::sampling::spread;
-use isophone_io::corpus::{Recording, Speaker, Transcript};
+use isophone_io::corpus::{Recording, Speaker};
 use rayon::prelude::*;
 
 use crate::frames::decode::read_frames;
@@ -165,10 +165,7 @@ type Listed<'a> = (&'a Speaker, Vec<(&'a Recording, Option<String>)>);
 
 fn transcribed<'a>(speakers: &'a [Speaker], run: &Run) -> Vec<Listed<'a>> {
     let text = |recording: &Recording| {
-        let text = match run.attempt(&recording.id, recording.transcript())?? {
-            Transcript::Text(text) => text,
-            Transcript::Utterances(parts) => parts.into_iter().map(|part| part.label + " ").collect(),
-        };
+        let text = run.attempt(&recording.id, recording.transcript())??.text();
         Some(text.split_whitespace().collect::<Vec<_>>().join(" ")).filter(|text| !text.is_empty())
     };
     let listed =
