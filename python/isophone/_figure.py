@@ -25,12 +25,17 @@ class Figure:
         """The figure as a PNG file, at print resolution."""
         return _native.figure_png(self._drawing)
 
+    def pdf(self) -> bytes:
+        """The figure as a PDF of one page, with its shapes and letters as vectors."""
+        return _native.figure_pdf(self._drawing)
+
     def save(self, path: str | os.PathLike[str]) -> None:
-        """Write an ``.svg`` or ``.png`` file."""
-        suffix = Path(path).suffix.lower()
-        if suffix not in (".svg", ".png"):
-            raise SettingError(f"{path} must end in .svg or .png")
-        _native.write_file(path, self.png() if suffix == ".png" else self.svg().encode())
+        """Write an ``.svg``, ``.pdf`` or ``.png`` file."""
+        formats = {".svg": lambda: self.svg().encode(), ".pdf": self.pdf, ".png": self.png}
+        contents = formats.get(Path(path).suffix.lower())
+        if contents is None:
+            raise SettingError(f"{path} must end in .svg, .pdf or .png")
+        _native.write_file(path, contents())
 
     def _repr_svg_(self) -> str:
         return self.svg()

@@ -41,7 +41,7 @@ mod _native {
         compare_structures, mean_structure, structure_of, structure_parts, structure_tree,
     };
     #[pymodule_export]
-    use crate::value::{figure_png, figure_svg};
+    use crate::value::{figure_pdf, figure_png, figure_svg};
 
     #[pymodule_export]
     const VERSION: &str = isophone::VERSION;

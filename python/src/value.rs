@@ -79,6 +79,12 @@ pub fn figure_svg(drawing: &str) -> PyResult<String> {
 }
 
 #[pyfunction]
+pub fn figure_pdf(py: Python, drawing: &str) -> PyResult<Vec<u8>> {
+    let figure = figure(drawing)?;
+    py.detach(|| figure.pdf()).map_err(bad_data)
+}
+
+#[pyfunction]
 pub fn figure_png(py: Python, drawing: &str) -> PyResult<Vec<u8>> {
     let figure = figure(drawing)?;
     py.detach(|| figure.png()).map_err(bad_data)

@@ -1,12 +1,14 @@
 //! One recording on one time axis: Jansen and Niyogi's two figures.
 
-use isophone_core::features::{FRAME_RATE, RATE};
+use isophone_core::features::{FrameRate, RATE};
 use ndarray::{Array2, ArrayView2, Axis, s};
 
-use crate::figure::{Anchor, Axes, FAINT, Figure, INK, MUTED, Palette, Text, category};
+use crate::figure::{Anchor, Axes, FAINT, Figure, INK, MUTED, Palette, Room, Text, category};
 
 const LEFT: f64 = 62.0;
-const WIDTH: f64 = 880.0;
+const RIGHT: f64 = 74.0;
+const USUAL_WIDTH: f64 = 880.0;
+const TOP_KILOHERTZ: f64 = RATE as f64 / 2000.0;
 const GAP: f64 = 24.0;
 /// Praat draws 50 dB by default; pre-emphasis has already flattened the spectrum.
 const DYNAMIC_RANGE_DECIBELS: f32 = 55.0;
@@ -28,6 +30,15 @@ pub struct Excerpt<'a> {
     pub samples: &'a [f32],
     /// Tiers of labels, such as words and phones.
     pub tiers: &'a [Vec<Label>],
+    /// The figures' width in print, if one is chosen.
+    pub millimetres: Option<f64>,
+}
+
+/// Frequencies to draw over the spectrogram: frames × tracks, in Hz, with NaN where there is none.
+#[derive(Clone, Copy)]
+pub enum Tracks<'a> {
+    Formants(ArrayView2<'a, f32>),
+    Pitch(ArrayView2<'a, f32>),
 }
 
 /// Frames to draw under the ordinary spectrogram.
@@ -43,22 +54,68 @@ pub struct Features<'a> {
 impl Excerpt<'_> {
     fn axes(&self, top: f64, height: f64, y_range: (f64, f64)) -> Axes {
         let end = self.start + self.samples.len().max(1) as f64 / RATE as f64;
-        Axes::new((LEFT, top), (WIDTH, height), (self.start, end), y_range)
+        Axes::new((LEFT, top), (self.plot_width(), height), (self.start, end), y_range)
+    }
+
+    fn plot_width(&self) -> f64 {
+        Room::new("", self.millimetres).plot_width(LEFT + RIGHT, USUAL_WIDTH)
+    }
+
+    fn blank(&self, description: &str) -> Figure {
+        Figure::within(Room::new(description, self.millimetres), LEFT + self.plot_width() + RIGHT, 0.0)
+    }
+
+    fn time_of(&self, frame: usize) -> f64 {
+        self.start + FrameRate::USUAL.centre(frame)
+    }
+
+    /// Draws the waveform, the labels and the spectrogram up to `kilohertz`, and returns the last one's axes.
+    fn draw_ordinary(
+        &self,
+        figure: &mut Figure,
+        fourier: ArrayView2<f32>,
+        height: f64,
+        kilohertz: f64,
+    ) -> Axes {
+        let wave = self.axes(8.0, 64.0, (-1.0, 1.0));
+        self.draw_waveform(figure, &wave, MUTED);
+        let top = self.draw_tiers(figure, wave.bottom() + 4.0);
+        let axes = self.axes(top + GAP, height, (0.0, kilohertz));
+        let highest = ((fourier.ncols() - 1) as f64 * kilohertz / TOP_KILOHERTZ) as usize;
+        let peak = fourier.iter().copied().fold(0.0, f32::max);
+        let decibels =
+            upright(fourier.slice(s![.., ..=highest])).mapv(|power| (power - peak) * DECIBELS_PER_NEPER);
+        let range = (-DYNAMIC_RANGE_DECIBELS.min(peak * DECIBELS_PER_NEPER).max(1.0), 0.0);
+        axes.fill(figure, decibels.view(), range, Palette::Greys, "dB below the peak");
+        axes.draw_y(figure, "Frequency (kHz)");
+        axes
+    }
+
+    /// The waveform, labels and spectrogram, with `tracks` over it. Pitch lies on its first harmonic.
+    pub fn tracks(&self, fourier: ArrayView2<f32>, tracks: Tracks) -> Figure {
+        let (title, hertz, least_kilohertz) = match tracks {
+            Tracks::Formants(hertz) => ("F1, F2 and F3", hertz, 5.0),
+            Tracks::Pitch(hertz) => ("Pitch", hertz, 0.5),
+        };
+        let highest = f64::from(hertz.iter().copied().fold(0.0, f32::max));
+        let kilohertz = ((highest / 1000.0 * 4.0 * 1.15).ceil() / 4.0).clamp(least_kilohertz, TOP_KILOHERTZ);
+        let mut figure = self.blank(&format!("{title} over the spectrogram"));
+        let axes = self.draw_ordinary(&mut figure, fourier, (0.7 * self.plot_width()).min(280.0), kilohertz);
+        let size = (axes.width / hertz.nrows() as f64).clamp(1.8, 3.5);
+        let points = hertz.indexed_iter().filter(|(_, hertz)| hertz.is_finite());
+        let points =
+            points.map(|((frame, _), &hertz)| axes.at((self.time_of(frame), f64::from(hertz) / 1000.0)));
+        // The white rim keeps the dots apart from a dark formant, in grey too.
+        figure.specks(points.clone(), "#fff", size + 1.8, 1.0);
+        figure.specks(points, category(1), size, 1.0);
+        draw_title(&mut figure, &axes, title);
+        with_time_axis(figure, &axes)
     }
 
     /// The waveform, labels and ordinary spectrogram, above any other `features`.
     pub fn spectrograms(&self, fourier: ArrayView2<f32>, features: Option<&Features>) -> Figure {
-        let mut figure = Figure::new(LEFT + WIDTH + 74.0, 0.0, "Waveform and spectrograms");
-        let wave = self.axes(8.0, 64.0, (-1.0, 1.0));
-        self.draw_waveform(&mut figure, &wave, MUTED);
-        let top = self.draw_tiers(&mut figure, wave.bottom() + 4.0);
-
-        let mut axes = self.axes(top + GAP, 180.0, (0.0, RATE as f64 / 2000.0));
-        let peak = fourier.iter().copied().fold(0.0, f32::max);
-        let decibels = upright(fourier).mapv(|power| (power - peak) * DECIBELS_PER_NEPER);
-        let range = (-DYNAMIC_RANGE_DECIBELS.min(peak * DECIBELS_PER_NEPER).max(1.0), 0.0);
-        axes.fill(&mut figure, decibels.view(), range, Palette::Greys, "dB below the peak");
-        axes.draw_y(&mut figure, "Frequency (kHz)");
+        let mut figure = self.blank("Waveform and spectrograms");
+        let mut axes = self.draw_ordinary(&mut figure, fourier, 180.0, TOP_KILOHERTZ);
         draw_title(&mut figure, &axes, "Ordinary spectrogram");
 
         if let Some(features) = features {
@@ -74,34 +131,30 @@ impl Excerpt<'_> {
             axes.draw_y(&mut figure, features.column_name);
             draw_title(&mut figure, &axes, features.title);
         }
-        axes.draw_x(&mut figure, "Time (s)");
-        figure.height = axes.bottom() + 44.0;
-        figure
+        with_time_axis(figure, &axes)
     }
 
     /// Single columns of `frames`, each under its title and over the waveform.
     pub fn components(&self, frames: ArrayView2<f32>, shown: &[(usize, String)]) -> Figure {
-        let mut figure = Figure::new(LEFT + WIDTH + 74.0, 0.0, "Intrinsic components over the waveform");
+        let mut figure = self.blank("Intrinsic components over the waveform");
         let mut axes = self.axes(self.draw_tiers(&mut figure, 6.0), 0.0, (-1.0, 1.0));
         for (column, title) in shown {
             let values = frames.column(*column);
             let reach = f64::from(values.iter().fold(1e-3, |peak: f32, value| peak.max(value.abs())));
             axes = self.axes(axes.bottom() + GAP, 90.0, (-reach, reach));
             self.draw_waveform(&mut figure, &axes, "#c3cad1");
-            let time = |frame: usize| self.start + (frame as f64 + 0.5) / FRAME_RATE;
-            let curve = values.iter().enumerate().map(|(frame, &value)| axes.at((time(frame), value.into())));
+            let curve =
+                values.iter().enumerate().map(|(frame, &value)| axes.at((self.time_of(frame), value.into())));
             figure.line(curve, category(0), 1.5);
             axes.draw_y(&mut figure, "Value");
             draw_title(&mut figure, &axes, title);
         }
-        axes.draw_x(&mut figure, "Time (s)");
-        figure.height = axes.bottom() + 44.0;
-        figure
+        with_time_axis(figure, &axes)
     }
 
     fn draw_waveform(&self, figure: &mut Figure, axes: &Axes, colour: &str) {
         let peak = self.samples.iter().fold(1e-6, |peak: f32, sample| peak.max(sample.abs()));
-        let step = self.samples.len().div_ceil(WIDTH as usize).max(1);
+        let step = self.samples.len().div_ceil(USUAL_WIDTH as usize).max(1);
         let outline = |extreme: fn(f32, f32) -> f32| {
             self.samples.chunks(step).enumerate().map(move |(index, samples)| {
                 let height = f64::from(samples.iter().copied().fold(0.0, extreme) / peak);
@@ -130,6 +183,12 @@ impl Excerpt<'_> {
         }
         top
     }
+}
+
+fn with_time_axis(mut figure: Figure, axes: &Axes) -> Figure {
+    axes.draw_x(&mut figure, "Time (s)");
+    figure.height = axes.bottom() + 44.0;
+    figure
 }
 
 fn draw_title(figure: &mut Figure, axes: &Axes, title: &str) {

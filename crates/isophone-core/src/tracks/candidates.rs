@@ -46,9 +46,15 @@ impl CandidateStream {
         self.windows.push(block, |frames, windows| self.found.measure(frames, windows, self.with_poles));
     }
 
-    /// The candidates so far, if there are at least `count`. The stream then forgets them.
-    pub fn take_at_least(&mut self, count: usize) -> Option<Candidates> {
-        (self.found.frames.len() >= count).then(|| std::mem::take(&mut self.found))
+    /// The first `count` frames, once half as many again have followed, so that the last piece is never short.
+    /// The stream then forgets them.
+    pub fn take_piece(&mut self, count: usize) -> Option<Candidates> {
+        let Candidates { frames, periods, poles } = &mut self.found;
+        (frames.len() >= count + count / 2).then(|| Candidates {
+            frames: frames.drain(..count).collect(),
+            periods: periods.drain(..count).collect(),
+            poles: poles.drain(..count.min(poles.len())).collect(),
+        })
     }
 
     pub fn finish(mut self) -> Candidates {

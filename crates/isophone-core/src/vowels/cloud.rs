@@ -8,7 +8,7 @@ use super::Position;
 const FEWEST_FOR_AN_ELLIPSE: usize = 4;
 
 /// The mean of some positions, and their sums of squares and products about it.
-#[derive(Clone, Copy, Debug, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Scatter {
     pub count: usize,
     pub mean: Position,
@@ -74,6 +74,12 @@ impl Cloud {
             path: path.filter(|[f1, _]| f1.is_finite()).collect(),
             points,
         }
+    }
+
+    /// How far the path's end is from its start, in the logarithms of F1 and F2.
+    pub fn path_change(&self) -> f64 {
+        let [first, .., last] = self.path[..] else { return 0.0 };
+        (last[0] / first[0]).ln().hypot((last[1] / first[1]).ln())
     }
 }
 

@@ -59,9 +59,14 @@ impl Axes {
         (self.x(x), self.y(y))
     }
 
+    /// Whether a point of the figure lies inside.
+    pub fn holds(&self, (x, y): (f64, f64)) -> bool {
+        (self.left..=self.right()).contains(&x) && (self.top..=self.bottom()).contains(&y)
+    }
+
     /// Draws the bottom axis, which needs 40 pixels below it.
     pub fn draw_x(&self, figure: &mut Figure, label: &str) {
-        let (ticks, bottom) = (ticks(self.x_range, self.width / 70.0), self.bottom());
+        let (ticks, bottom) = (ticks(self.x_range, self.width / 62.0), self.bottom());
         let marks = ticks.iter().map(|&(value, _)| [(self.x(value), bottom), (self.x(value), bottom + 4.0)]);
         figure.strokes(marks.chain([[(self.left, bottom), (self.right(), bottom)]]), MUTED, 1.0);
         for (value, text) in &ticks {

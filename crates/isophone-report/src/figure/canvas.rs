@@ -3,6 +3,7 @@
 use std::fmt::{self, Display, Write};
 
 use super::colour::{INK, MUTED, category};
+use super::room::{Room, UNITS_PER_MILLIMETRE};
 use crate::page::escape;
 
 /// A label beyond this many letters is cut short, so that it cannot crowd out the figure.
@@ -56,6 +57,23 @@ impl<'a> Text<'a> {
     }
 }
 
+/// How a line is drawn.
+#[derive(Clone, Copy, Debug)]
+pub struct Pen<'a> {
+    pub colour: &'a str,
+    pub width: f64,
+    /// The lengths of dashes and gaps, or nothing for a solid line.
+    pub dashes: &'a str,
+}
+
+impl Pen<'_> {
+    /// A group's line. Dashes differ as well as colours, for print in black and white.
+    pub fn of_group(group: usize) -> Self {
+        const DASHES: [&str; 5] = ["", "5 2.5", "1.5 2", "7 2 1.5 2", "10 4"];
+        Self { colour: category(group), width: 1.6, dashes: DASHES[group % DASHES.len()] }
+    }
+}
+
 /// A coordinate to a tenth of a pixel. Integers format several times faster than floats.
 pub(super) struct Pixels(pub f64);
 
@@ -70,25 +88,43 @@ impl Display for Pixels {
     }
 }
 
-/// A picture, to be saved as SVG or PNG or set in a page.
+/// A picture, to be saved as SVG, PDF or PNG or set in a page.
 #[derive(Clone, Debug, serde::Serialize, serde::Deserialize)]
 pub struct Figure {
     pub width: f64,
     pub height: f64,
     description: String,
+    /// In millimetres, if one was chosen.
+    pub(super) printed_width: Option<f64>,
     body: String,
 }
 
 impl Figure {
     /// A blank figure. Screen readers speak the description.
     pub fn new(width: f64, height: f64, description: &str) -> Self {
-        Self { width, height, description: description.to_owned(), body: String::new() }
+        Self::within(description.into(), width, height)
+    }
+
+    /// A blank figure that prints at the room's width.
+    pub fn within(room: Room, width: f64, height: f64) -> Self {
+        let description = room.description.to_owned();
+        Self { width, height, description, printed_width: room.millimetres, body: String::new() }
+    }
+
+    /// The width and height in print.
+    pub(super) fn millimetres(&self) -> (f64, f64) {
+        let width = self.printed_width.unwrap_or(self.width / UNITS_PER_MILLIMETRE);
+        (width, width * self.height / self.width)
     }
 
     pub fn svg(&self) -> String {
         let (width, height) = (Pixels(self.width), Pixels(self.height));
+        let size = match (self.printed_width, self.millimetres()) {
+            (Some(_), (width, height)) => format!("width='{width:.2}mm' height='{height:.2}mm'"),
+            (None, _) => format!("width='{width}' height='{height}'"),
+        };
         format!(
-            "<svg xmlns='http://www.w3.org/2000/svg' width='{width}' height='{height}' \
+            "<svg xmlns='http://www.w3.org/2000/svg' {size} \
              viewBox='0 0 {width} {height}' role='img' aria-label='{}' \
              font-family='DejaVu Sans,Verdana,sans-serif' font-size='12' fill='{INK}'>\
              <rect width='{width}' height='{height}' fill='#fff'/>{}</svg>\n",
@@ -108,9 +144,23 @@ impl Figure {
         colour: &str,
         width: f64,
     ) {
+        self.draw(runs, Pen { colour, width, dashes: "" });
+    }
+
+    /// The same, with any pen.
+    pub fn draw<Run: IntoIterator<Item = (f64, f64)>>(
+        &mut self,
+        runs: impl IntoIterator<Item = Run>,
+        pen: Pen,
+    ) {
+        let Pen { colour, width, dashes } = pen;
         self.push(format_args!(
-            "<path fill='none' stroke='{colour}' stroke-width='{width}' stroke-linejoin='round' d='"
+            "<path fill='none' stroke='{colour}' stroke-width='{width}' stroke-linejoin='round'"
         ));
+        if !dashes.is_empty() {
+            self.push(format_args!(" stroke-dasharray='{dashes}'"));
+        }
+        self.body.push_str(" d='");
         for run in runs {
             self.trace(run);
         }
@@ -142,6 +192,24 @@ impl Figure {
         self.push(format_args!(
             "<circle cx='{x}' cy='{y}' r='{radius}' fill='{colour}' fill-opacity='.85'/>"
         ));
+    }
+
+    /// Many small dots, as one path.
+    pub fn specks(
+        &mut self,
+        points: impl IntoIterator<Item = (f64, f64)>,
+        colour: &str,
+        size: f64,
+        opacity: f64,
+    ) {
+        self.push(format_args!(
+            "<path fill='none' stroke='{colour}' stroke-width='{}' stroke-opacity='{opacity}' stroke-linecap='round' d='",
+            Pixels(size)
+        ));
+        for (x, y) in points {
+            self.push(format_args!("M{} {}h.1", Pixels(x), Pixels(y)));
+        }
+        self.body.push_str("'/>");
     }
 
     /// A group's marker. Shapes differ as well as colours, for print in black and white.
@@ -196,15 +264,28 @@ impl Figure {
     }
 
     /// Markers and names in rows from `(left, top)`. Returns the height used.
-    pub fn legend(&mut self, (left, top): (f64, f64), names: &[impl AsRef<str>]) -> f64 {
-        let (mut x, mut y) = (left, top + 9.0);
+    pub fn legend(&mut self, corner: (f64, f64), names: &[impl AsRef<str>]) -> f64 {
+        self.samples_and_names(corner, names, None)
+    }
+
+    /// Each group's marker lies on a stretch of its line, if that has a length.
+    fn samples_and_names(
+        &mut self,
+        (left, top): (f64, f64),
+        names: &[impl AsRef<str>],
+        line: Option<f64>,
+    ) -> f64 {
+        let (mut x, mut y, sample) = (left, top + 9.0, line.unwrap_or(10.0));
         for (group, name) in names.iter().enumerate() {
-            let width = 28.0 + Text::LABEL.width(name.as_ref());
+            let width = sample + 18.0 + Text::LABEL.width(name.as_ref());
             if x > left && x + width > self.width {
                 (x, y) = (left, y + 18.0);
             }
-            self.marker((x + 5.0, y), 4.5, group);
-            self.text((x + 15.0, y), name.as_ref(), Text::LABEL.anchored(Anchor::Start));
+            if line.is_some() {
+                self.draw([[(x, y), (x + sample, y)]], Pen::of_group(group));
+            }
+            self.marker((x + sample / 2.0, y), if line.is_some() { 3.0 } else { 4.5 }, group);
+            self.text((x + sample + 5.0, y), name.as_ref(), Text::LABEL.anchored(Anchor::Start));
             x += width;
         }
         y + 11.0 - top
@@ -214,6 +295,14 @@ impl Figure {
     pub fn with_legend(mut self, left: f64, names: &[impl AsRef<str>]) -> Self {
         if names.len() > 1 {
             self.height += self.legend((left, self.height), names);
+        }
+        self
+    }
+
+    /// The same for groups that are drawn as lines.
+    pub fn with_key(mut self, left: f64, names: &[impl AsRef<str>]) -> Self {
+        if names.len() > 1 {
+            self.height += self.samples_and_names((left, self.height), names, Some(34.0));
         }
         self
     }

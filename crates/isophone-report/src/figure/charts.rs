@@ -3,17 +3,26 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::axes::Axes;
-use super::canvas::{Anchor, Figure, Text};
+use super::canvas::{Anchor, Figure, Pen, Text};
 use super::colour::{FAINT, Groups, MUTED, Palette, category};
+use super::room::Room;
 
 const CORNER: (f64, f64) = (60.0, 12.0);
+/// The smallest cell of a matrix that has room for its name.
+const NAMED_CELL: f64 = 6.0;
+const RIGHT_MARGIN: f64 = 20.0;
 const PLOT_SIZE: (f64, f64) = (420.0, 300.0);
 /// With more points than this, names would hide the points.
 const MOST_NAMED_POINTS: usize = 60;
 
-fn framed(description: &str, x: (&str, (f64, f64)), y: (&str, (f64, f64))) -> (Figure, Axes) {
-    let axes = Axes::new(CORNER, PLOT_SIZE, x.1, y.1);
-    let mut figure = Figure::new(axes.right() + 20.0, axes.bottom() + 44.0, description);
+fn plot_size(room: Room) -> (f64, f64) {
+    let width = room.plot_width(CORNER.0 + RIGHT_MARGIN, PLOT_SIZE.0);
+    (width, width * PLOT_SIZE.1 / PLOT_SIZE.0)
+}
+
+fn framed(room: Room, x: (&str, (f64, f64)), y: (&str, (f64, f64))) -> (Figure, Axes) {
+    let axes = Axes::new(CORNER, plot_size(room), x.1, y.1);
+    let mut figure = Figure::within(room, axes.right() + RIGHT_MARGIN, axes.bottom() + 44.0);
     axes.draw_x(&mut figure, x.0);
     axes.draw_y(&mut figure, y.0);
     (figure, axes)
@@ -30,15 +39,22 @@ pub struct Point<'a> {
 }
 
 /// A map: both axes have one scale, so distances on it can be compared.
-pub fn scatter(description: &str, axis_names: [&str; 2], points: &[Point], groups: &Groups) -> Figure {
+pub fn scatter<'a>(
+    room: impl Into<Room<'a>>,
+    axis_names: [&str; 2],
+    points: &[Point],
+    groups: &Groups,
+) -> Figure {
+    let room = room.into();
+    let size = plot_size(room);
     let x = Axes::span(points.iter().map(|point| point.position.0), 0.08);
     let y = Axes::span(points.iter().map(|point| point.position.1), 0.08);
-    let per_pixel = ((x.1 - x.0) / PLOT_SIZE.0).max((y.1 - y.0) / PLOT_SIZE.1);
+    let per_pixel = ((x.1 - x.0) / size.0).max((y.1 - y.0) / size.1);
     let widen = |(low, high): (f64, f64), pixels: f64| {
         ((low + high - per_pixel * pixels) / 2.0, (low + high + per_pixel * pixels) / 2.0)
     };
     let (mut figure, axes) =
-        framed(description, (axis_names[0], widen(x, PLOT_SIZE.0)), (axis_names[1], widen(y, PLOT_SIZE.1)));
+        framed(room, (axis_names[0], widen(x, size.0)), (axis_names[1], widen(y, size.1)));
     let radius = if points.len() > 300 { 2.5 } else { 4.0 };
     for point in points {
         let draw = |figure: &mut Figure| {
@@ -81,23 +97,23 @@ pub struct Series<'a> {
 }
 
 /// A line for each series. The vertical axis takes in zero.
-pub fn lines(description: &str, axis_names: [&str; 2], series: &[Series]) -> Figure {
+pub fn lines<'a>(room: impl Into<Room<'a>>, axis_names: [&str; 2], series: &[Series]) -> Figure {
     let points = || series.iter().flat_map(|series| &series.points);
     let x = Axes::span(points().map(|point| point.0), 0.03);
     let y = Axes::span(points().map(|point| 1.05 * point.1).chain([0.0]), 0.0);
-    let (mut figure, axes) = framed(description, (axis_names[0], x), (axis_names[1], y));
+    let (mut figure, axes) = framed(room.into(), (axis_names[0], x), (axis_names[1], y));
     for (group, series) in series.iter().enumerate() {
         let known = || series.points.iter().filter(|point| point.1.is_finite()).map(|&point| axes.at(point));
-        figure.line(known(), category(group), 1.6);
+        figure.draw([known()], Pen::of_group(group));
         if series.points.len() <= MOST_NAMED_POINTS {
             known().for_each(|point| figure.marker(point, 3.0, group));
         }
     }
-    figure.with_legend(CORNER.0, &series.iter().map(|series| series.name).collect::<Vec<_>>())
+    figure.with_key(CORNER.0, &series.iter().map(|series| series.name).collect::<Vec<_>>())
 }
 
 /// Overlaid histograms of non-negative values, each as a share of its own set.
-pub fn histograms(description: &str, axis_name: &str, sets: &[(&str, &[f64])]) -> Figure {
+pub fn histograms<'a>(room: impl Into<Room<'a>>, axis_name: &str, sets: &[(&str, &[f64])]) -> Figure {
     const BINS: usize = 24;
     let range = Axes::span(sets.iter().flat_map(|set| set.1).map(|value| value * 1.001).chain([0.0]), 0.0);
     let step = (range.1 - range.0) / BINS as f64;
@@ -111,15 +127,15 @@ pub fn histograms(description: &str, axis_name: &str, sets: &[(&str, &[f64])]) -
     };
     let shares: Vec<[f64; BINS]> = sets.iter().map(shares).collect();
     let heights = Axes::span(shares.iter().flatten().map(|share| share * 1.05).chain([0.0]), 0.0);
-    let (mut figure, axes) = framed(description, (axis_name, range), ("Share (%)", heights));
+    let (mut figure, axes) = framed(room.into(), (axis_name, range), ("Share (%)", heights));
     for (group, shares) in shares.iter().enumerate() {
         let steps = (0..BINS).flat_map(|bin| [bin, bin + 1].map(|edge| (edge as f64 * step, shares[bin])));
         let outline =
             [(0.0, 0.0)].into_iter().chain(steps).chain([(range.1, 0.0)]).map(|point| axes.at(point));
         figure.polygon(outline.clone(), category(group), 0.3);
-        figure.line(outline, category(group), 1.4);
+        figure.draw([outline], Pen::of_group(group));
     }
-    figure.with_legend(CORNER.0, &sets.iter().map(|set| set.0).collect::<Vec<_>>())
+    figure.with_key(CORNER.0, &sets.iter().map(|set| set.0).collect::<Vec<_>>())
 }
 
 /// A value with its interval. The ends are NaN when there is none.
@@ -134,15 +150,22 @@ pub struct Estimate {
 }
 
 /// A row for each estimate, on an axis from zero.
-pub fn intervals(description: &str, axis_name: &str, estimates: &[Estimate], groups: &Groups) -> Figure {
+pub fn intervals<'a>(
+    room: impl Into<Room<'a>>,
+    axis_name: &str,
+    estimates: &[Estimate],
+    groups: &Groups,
+) -> Figure {
+    let room = room.into();
     let row_height = (900.0 / estimates.len().max(1) as f64).clamp(1.0, 18.0);
     let style = Text::LABEL.sized((row_height - 0.5).min(11.0)).anchored(Anchor::End);
     let named = row_height >= 5.5;
     let left =
         if named { style.widest(estimates.iter().map(|row| &row.name)).max(30.0) + 16.0 } else { 20.0 };
     let range = Axes::span(estimates.iter().flat_map(|row| [0.0, 1.04 * row.value, 1.04 * row.high]), 0.0);
-    let axes = Axes::new((left, 8.0), (380.0, row_height * estimates.len() as f64 + 4.0), range, (0.0, 1.0));
-    let mut figure = Figure::new(axes.right() + 20.0, axes.bottom() + 44.0, description);
+    let width = room.plot_width(left + RIGHT_MARGIN, 380.0);
+    let axes = Axes::new((left, 8.0), (width, row_height * estimates.len() as f64 + 4.0), range, (0.0, 1.0));
+    let mut figure = Figure::within(room, axes.right() + RIGHT_MARGIN, axes.bottom() + 44.0);
     figure.line([(left, axes.top), (left, axes.bottom())], FAINT, 1.0);
     axes.draw_x(&mut figure, axis_name);
     for (index, row) in estimates.iter().enumerate() {
@@ -160,21 +183,24 @@ pub fn intervals(description: &str, axis_name: &str, estimates: &[Estimate], gro
 }
 
 /// A square table as colours from zero, with rows and columns in the given `order`.
-pub fn matrix(
-    description: &str,
+pub fn matrix<'a>(
+    room: impl Into<Room<'a>>,
     unit: &str,
     names: &[String],
     values: ArrayView2<f64>,
     order: &[usize],
 ) -> Figure {
-    let count = order.len().max(1);
-    let cell = (440.0 / count as f64).min(30.0);
+    const SCALE_MARGIN: f64 = 72.0;
+    let (room, count) = (room.into(), order.len().max(1));
+    // Names that no longer fit would be lost, so a crowded matrix is shrunk whole.
+    let least = (NAMED_CELL * count as f64).min(440.0);
+    let cell = (room.plot_width(SCALE_MARGIN + 36.0, 440.0).max(least) / count as f64).min(30.0);
     let style = Text::LABEL.sized((cell - 2.0).min(12.0));
-    let named = cell >= 6.0;
+    let named = cell >= NAMED_CELL;
     let margin = if named { style.widest(names) } else { 0.0 } + 14.0;
     let axes =
         Axes::new((margin, margin), (cell * count as f64, cell * count as f64), (0.0, 1.0), (0.0, 1.0));
-    let mut figure = Figure::new(axes.right() + 72.0, axes.bottom() + 10.0, description);
+    let mut figure = Figure::within(room, axes.right() + SCALE_MARGIN, axes.bottom() + 10.0);
     let shape = (order.len(), order.len());
     let sorted = Array2::from_shape_fn(shape, |(row, column)| values[[order[row], order[column]]] as f32);
     let (_, highest) = Axes::span(sorted.iter().map(|&value| value.into()).chain([0.0]), 0.0);

@@ -1,15 +1,20 @@
-//! The drawing layer: a canvas that becomes SVG or PNG, axes on it, and the charts built from them.
+//! The drawing layer: a canvas that becomes SVG, PDF or PNG, axes on it, and the charts built from them.
 
 mod axes;
 mod canvas;
 mod charts;
 mod colour;
+mod pdf;
 mod raster;
+mod room;
 mod tree;
+mod vowels;
 
 pub use axes::Axes;
-pub use canvas::{Anchor, Figure, Text};
+pub use canvas::{Anchor, Figure, Pen, Text};
 pub use charts::{Estimate, Point, Series, histograms, intervals, lines, matrix, scatter};
 pub use colour::{FAINT, Groups, INK, MUTED, Palette, category};
 pub use raster::RenderError;
+pub use room::Room;
 pub use tree::tree;
+pub use vowels::{VowelLayer, VowelStyle, vowel_chart};

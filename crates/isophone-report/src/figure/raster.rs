@@ -9,6 +9,8 @@ use super::colour::Palette;
 
 /// Pixels for each unit of the figure: 300 dots an inch at a width of 150 units an inch.
 const PNG_SCALE: f64 = 2.0;
+/// For a figure of a chosen width: what journals ask of line art.
+const DOTS_PER_MILLIMETRE: f64 = 600.0 / 25.4;
 const LONGEST_PNG_SIDE: f64 = 8000.0;
 
 /// The bundled font, so that IPA renders the same on every machine.
@@ -31,6 +33,12 @@ impl usvg::FontResolver for BundledFont {
 #[derive(Debug)]
 pub struct RenderError(String);
 
+impl RenderError {
+    pub(super) fn of(cause: impl ToString) -> Self {
+        Self(cause.to_string())
+    }
+}
+
 impl std::fmt::Display for RenderError {
     fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
         write!(formatter, "a figure could not be drawn: {}", self.0)
@@ -43,12 +51,18 @@ fn encode(
     size: (usize, usize),
     pixels: &[u8],
     palette: Option<Vec<u8>>,
+    dots_per_metre: Option<u32>,
 ) -> Result<Vec<u8>, png::EncodingError> {
     let mut bytes = Vec::new();
     let mut encoder = png::Encoder::new(&mut bytes, size.0 as u32, size.1 as u32);
     encoder.set_compression(png::Compression::Fast);
     encoder.set_filter(png::Filter::Up);
     encoder.set_color(if palette.is_some() { png::ColorType::Indexed } else { png::ColorType::Rgba });
+    encoder.set_pixel_dims(dots_per_metre.map(|dots| png::PixelDimensions {
+        xppu: dots,
+        yppu: dots,
+        unit: png::Unit::Meter,
+    }));
     if let Some(palette) = palette {
         encoder.set_palette(palette);
     }
@@ -59,20 +73,26 @@ fn encode(
 }
 
 impl Figure {
-    pub fn png(&self) -> Result<Vec<u8>, RenderError> {
+    pub(super) fn parsed(&self) -> Result<usvg::Tree, RenderError> {
         let resolvers = usvg::Resolvers { font: &BundledFont, ..usvg::Resolvers::default() };
-        let tree = usvg::Tree::from_str(&self.svg(), &usvg::Options::default(), &resolvers)
-            .map_err(|error| RenderError(error.to_string()))?;
-        let scale = PNG_SCALE.min(LONGEST_PNG_SIDE / self.width.max(self.height));
-        let (width, height) = ((self.width * scale) as usize, (self.height * scale) as usize);
+        usvg::Tree::from_str(&self.svg(), &usvg::Options::default(), &resolvers).map_err(RenderError::of)
+    }
+
+    pub fn png(&self) -> Result<Vec<u8>, RenderError> {
+        self.png_of(&self.parsed()?)
+    }
+
+    pub(super) fn png_of(&self, tree: &usvg::Tree) -> Result<Vec<u8>, RenderError> {
+        let wanted = self.printed_width.map_or(PNG_SCALE, |width| width * DOTS_PER_MILLIMETRE / self.width);
+        let scale = wanted.min(LONGEST_PNG_SIDE / self.width.max(self.height));
+        let (width, height) = ((self.width * scale).round(), (self.height * scale).round());
         let mut pixels = tiny_skia::Pixmap::new(width as u32, height as u32)
-            .ok_or_else(|| RenderError("it has no area".to_owned()))?;
-        resvg::render(
-            &tree,
-            tiny_skia::Transform::from_scale(scale as f32, scale as f32),
-            &mut pixels.as_mut(),
-        );
-        encode((width, height), pixels.data(), None).map_err(|error| RenderError(error.to_string()))
+            .ok_or_else(|| RenderError::of("it has no area"))?;
+        let (across, down) = (width as f32 / tree.size().width(), height as f32 / tree.size().height());
+        resvg::render(tree, tiny_skia::Transform::from_scale(across, down), &mut pixels.as_mut());
+        let dots_per_metre = (1000.0 * width / self.millimetres().0).round() as u32;
+        encode((width as usize, height as usize), pixels.data(), None, Some(dots_per_metre))
+            .map_err(RenderError::of)
     }
 
     /// Fills a rectangle with one cell for each value, first row on top. NaN is left pale.
@@ -93,7 +113,7 @@ impl Figure {
         let colours = (0..=TOP).flat_map(|level| palette.at(f64::from(level) / f64::from(TOP)));
         let pixels: Vec<u8> = values.iter().map(level).collect();
         let Ok(image) =
-            encode((values.ncols(), values.nrows()), &pixels, Some(colours.chain([238; 3]).collect()))
+            encode((values.ncols(), values.nrows()), &pixels, Some(colours.chain([238; 3]).collect()), None)
         else {
             return;
         };

@@ -5,19 +5,25 @@ use isophone_core::structure::Tree;
 use super::axes::Axes;
 use super::canvas::{Anchor, Figure, Text};
 use super::colour::{Groups, INK};
+use super::room::Room;
 
 /// Draws a tree with its leaves down the left. `names` and `groups` are indexed by the tree's items.
-pub fn tree(description: &str, tree: &Tree, names: &[String], groups: &Groups) -> Figure {
-    let order = tree.order();
-    let room = if order.len() > 60 { 900.0 } else { 480.0 };
-    let row_height = (room / order.len().max(1) as f64).min(20.0);
+pub fn tree<'a>(room: impl Into<Room<'a>>, tree: &Tree, names: &[String], groups: &Groups) -> Figure {
+    let (room, order) = (room.into(), tree.order());
+    let height = if order.len() > 60 { 900.0 } else { 480.0 };
+    let row_height = (height / order.len().max(1) as f64).min(20.0);
     let style = Text::LABEL.sized((row_height - 0.5).min(12.0)).anchored(Anchor::End);
     let (named, marked) = (row_height >= 5.5, groups.names.len() > 1);
     let gap = if marked { 16.0 } else { 5.0 };
     let left = 12.0 + gap + if named { style.widest(order.iter().map(|&item| &names[item])) } else { 0.0 };
     let range = Axes::span(tree.merges.iter().map(|merge| 1.03 * merge.height).chain([0.0]), 0.0);
-    let axes = Axes::new((left, 8.0), (300.0, row_height * order.len() as f64 + 4.0), range, (0.0, 1.0));
-    let mut figure = Figure::new(axes.right() + 20.0, axes.bottom() + 44.0, description);
+    let axes = Axes::new(
+        (left, 8.0),
+        (room.plot_width(left + 20.0, 300.0), row_height * order.len() as f64 + 4.0),
+        range,
+        (0.0, 1.0),
+    );
+    let mut figure = Figure::within(room, axes.right() + 20.0, axes.bottom() + 44.0);
     axes.draw_x(&mut figure, "Ward linkage distance");
 
     let mut row_of = vec![0.0; names.len()];

@@ -108,7 +108,7 @@ fn structure_of(recording: &Recording, settings: &UtteranceSettings, run: &Run) 
 
     let time = |frame: usize| settings.start + ((spoken.start + frame) * STRUCTURE_HOP) as f64 / RATE as f64;
     let events: Vec<_> = events.iter().map(|event| (time(event.start), time(event.end))).collect();
-    let excerpt = Excerpt { start: settings.start, samples: &samples, tiers: &[] };
+    let excerpt = Excerpt { start: settings.start, samples: &samples, tiers: &[], millimetres: None };
     let figure =
         isophone_report::intrinsic::utterance(excerpt, fourier.features[0].view(), &events, distances.view());
     Some(Utterance { id: recording.id.clone(), events, distances, figure })

@@ -51,6 +51,7 @@ impl Clip {
             start: FrameRate::USUAL.seconds(self.frames.start),
             samples: &self.samples,
             tiers: &self.tiers,
+            millimetres: None,
         }
     }
 
