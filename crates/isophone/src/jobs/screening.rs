@@ -1,16 +1,17 @@
-//! Word lists in another language, whose transcripts are each too short to give that away.
+//! Corpora in another language, whose transcripts may each be too short to give that away.
 
 use std::collections::{BTreeMap, HashSet};
 
 use isophone_io::corpus::{Recording, Speaker};
 use rayon::prelude::*;
 
+use crate::language::english::is_clearly_english;
 use crate::models::aligner::{Aligner, ModelSettings};
 use crate::{Result, Run};
 
-/// A transcript with more words is judged alone, when it is aligned.
-const MOST_WORDS: usize = 3;
-/// A folder is a word list if one of its first few recordings has a short transcript.
+/// A folder's language is judged from this many of its transcripts.
+const SAMPLE_SIZE: usize = 40;
+/// A folder needs no judging if none of its first few recordings is to be aligned.
 const RECORDINGS_TRIED: usize = 3;
 
 /// Which recordings a job aligns.
@@ -20,7 +21,7 @@ pub(crate) enum Aligning {
     ThoseWithoutPhones,
 }
 
-/// Judges the short transcripts of each folder together, and leaves out those that the model cannot read.
+/// Judges the transcripts of each folder together, and leaves out those that an English model would misread.
 pub(crate) fn in_model_language(
     mut speakers: Vec<Speaker>,
     model: &ModelSettings,
@@ -31,15 +32,12 @@ pub(crate) fn in_model_language(
     for recording in speakers.iter().flat_map(|speaker| &speaker.recordings) {
         folders.entry(recording.id.rsplit_once('/').unwrap_or_default().0).or_default().push(recording);
     }
-    let lists: Vec<_> = folders.into_par_iter().map(|(_, all)| word_list(&all, aligning)).collect();
+    let judge = |(_, all): (_, Vec<&Recording>)| foreign_recordings(&all, model, aligning);
+    let refusals: Vec<_> = folders.into_par_iter().map(judge).collect::<Result<_>>()?;
     let mut refused = HashSet::new();
-    for list in lists.iter().filter(|list| list.len() > 1) {
-        let texts: Vec<&str> = list.iter().map(|(_, text)| text.as_str()).collect();
-        let Err(reason) = Aligner::load(model)?.model.lexicon.check_language_of_all(&texts) else { continue };
-        for (recording, _) in list {
-            recording.refusals(&[&reason]).for_each(|reason| run.problem(&recording.id, reason));
-            refused.insert(recording.id.clone());
-        }
+    for (id, reason) in refusals.into_iter().flatten() {
+        run.problem(&id, reason);
+        refused.insert(id);
     }
     for speaker in &mut speakers {
         speaker.recordings.retain(|recording| !refused.contains(&recording.id));
@@ -51,16 +49,25 @@ pub(crate) fn in_model_language(
     Ok(speakers)
 }
 
-/// A file that cannot be read is reported later, by the job.
-fn word_list<'a>(recordings: &[&'a Recording], aligning: Aligning) -> Vec<(&'a Recording, String)> {
-    let is_aligned =
-        |recording: &Recording| aligning == Aligning::All || matches!(recording.phones(), Ok(None));
-    let short = |&recording: &&'a Recording| {
-        let text = is_aligned(recording).then(|| recording.transcript())?.ok()??.text();
-        text.split_whitespace().nth(MOST_WORDS).is_none().then_some((recording, text))
+/// The IDs of one folder's recordings that are refused, each with the reason.
+fn foreign_recordings(
+    all: &[&Recording],
+    model: &ModelSettings,
+    aligning: Aligning,
+) -> Result<Vec<(String, String)>> {
+    // A file that cannot be read is reported later, by the job.
+    let text = |recording: &&Recording| {
+        let is_aligned = aligning == Aligning::All || matches!(recording.phones(), Ok(None));
+        Some(is_aligned.then(|| recording.transcript())?.ok()??.text())
     };
-    if recordings.len() < 2 || !recordings.iter().take(RECORDINGS_TRIED).any(|one| short(one).is_some()) {
-        return Vec::new();
+    if all.len() < 2 || all.iter().take(RECORDINGS_TRIED).all(|one| text(one).is_none()) {
+        return Ok(Vec::new());
     }
-    recordings.par_iter().filter_map(short).collect()
+    let sample: Vec<String> = all.iter().step_by(all.len().div_ceil(SAMPLE_SIZE)).filter_map(text).collect();
+    let aligner = Aligner::load(model)?;
+    let lexicon = &aligner.model.lexicon;
+    let sample: Vec<&str> = sample.iter().map(String::as_str).filter(|_| lexicon.is_english()).collect();
+    let Err(reason) = lexicon.check_language_of_all(&sample) else { return Ok(Vec::new()) };
+    let foreign = all.iter().filter(|one| text(one).is_some_and(|text| !is_clearly_english(&text, lexicon)));
+    Ok(foreign.map(|one| (one.id.clone(), one.refusals(&[&reason]).collect())).collect())
 }

@@ -1,6 +1,6 @@
 //! From written words to phones: transcripts, numerals, the lexicon and stress.
 
-mod english;
+pub(crate) mod english;
 pub(crate) mod lexicon;
 mod numbers;
 mod numerals;
