@@ -44,7 +44,8 @@ static MARKS: LazyLock<Regex> = LazyLock::new(|| {
         \(\((?<double>[^()]*)\)\) | \((?<round>[^()]*)\) | \[(?<square>[^\[\]]*)\] | <(?<angle>[^<>]*)>
         | \{(?<brace>[^{}]*)\}
         | /(?<slashed>[^/\s]+)/ | \*(?<starred>[a-zA-Z\x20]+)\* | (?<event>&=\S+)
-        | ^[\t\x20]*(?: (?<item>[0-9]{1,3}[.)][\t\x20] | [0-9]{1,4}\t | 0[0-9]{1,3}\x20) | (?<count>[0-9]{1,4}\x20) )
+        | (?<stamp> \#?[0-9]{2}:[0-9]{2}:[0-9]{2} (?:[:;.,-][0-9]+)? \#? )
+        | ^[\t\x20]*(?: (?<item>[0-9]{1,3}[.)][\t\x20] | [0-9.]{1,8}\t | 0[0-9]{1,3}\x20) | (?<count>[0-9]{1,4}\x20) )
         | (?<label> ^[a-z][a-z0-9_]* | \p{Lu}[\p{L}0-9_'-]* (?:\x20(?:\p{Lu}[\p{L}'-]*|[0-9]+)){0,2} ) : (?:\s|$)";
     Regex::new(pattern).expect("the pattern is valid")
 });
@@ -76,9 +77,9 @@ pub fn spans(text: &str) -> Vec<Span<'_>> {
 pub fn is_unspoken(text: &str) -> bool {
     spans(text).iter().all(|span| match span {
         Span::Plain(text) => text.chars().all(|sign| sign.is_whitespace() || ".,;:-–—…♪♫".contains(sign)),
-        Span::Marked { written, takes, .. } => {
-            written.starts_with(['(', '[', '<', '{', '*', '&'])
-                && takes.iter().find(|&&take| take != Sound) == Some(&Nothing)
+        Span::Marked { inside, takes, .. } => {
+            let is_timed_pause = takes[0] == Nothing && words(inside).next().is_none();
+            is_timed_pause || takes.contains(&Nothing) && !takes.contains(&Words)
         }
         Span::Phones(_) => false,
     })
@@ -94,6 +95,8 @@ fn classify<'a>(found: &Captures<'a>, before: &str, after: &str) -> Option<Span<
     let takes: &[Take] = match kind {
         "brace" => return Some(braced(written, inside, before)),
         "event" => &[Nothing, Sound],
+        "stamp" if inside.starts_with("00:") || inside.len() > "hh:mm:ss".len() => &[Nothing],
+        "stamp" => return None,
         "item" | "count" if after.lines().next().is_none_or(|rest| words(rest).next().is_none()) => {
             return None;
         }

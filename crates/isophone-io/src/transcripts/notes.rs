@@ -39,6 +39,8 @@ const CUES: [(Topic, &str, &str); 3] = [
 /// Words that add nothing to a cue, as in "long pause" and "clears throat".
 const QUALIFIERS: &str = "long short brief loud loudly soft softly background both all throat his her their \
                           s sec secs second seconds ms word words speech";
+/// These are in what people say, and not in notes.
+const PRONOUNS: &str = "i i'm you we my it it's that that's";
 const ROLES: &str = "interviewer interviewee participant respondent informant speaker spk moderator facilitator \
                      researcher investigator experimenter subject teacher student pupil child mother father \
                      parent doctor patient therapist client host guest narrator caller agent customer examiner \
@@ -64,7 +66,7 @@ pub(super) fn note(text: &str) -> Option<Note> {
             (is_certain || is_among(word, likely)).then_some(Note { topic, is_certain })
         })
     };
-    if words(text).count() > MOST_WORDS {
+    if words(text).count() > MOST_WORDS || words(text).any(|word| is_among(word, PRONOUNS)) {
         return None;
     }
     let strongest = words(text).filter_map(cue).max_by_key(|note| (note.is_certain, note.topic))?;

@@ -33,6 +33,9 @@ pub(super) fn is_name(label: &str) -> bool {
 /// The label that a line starts with, and the rest: "Ann: hi", "[Ann] hi", "**Ann:** hi" or "Ann<tab>hi".
 pub(super) fn split_label(line: &str) -> Option<(&str, &str)> {
     let line = line.trim_start_matches(['*', '>', '-', ' ', '\t']);
+    if is_lone_label(line) {
+        return Some((line, ""));
+    }
     let (label, rest) = match line.strip_prefix('[') {
         Some(inner) => inner.split_once(']').filter(|(label, rest)| {
             rest.starts_with(':')
@@ -56,13 +59,20 @@ pub(super) fn split_label(line: &str) -> Option<(&str, &str)> {
         .then(|| (label, rest.trim_start_matches([':', '：', '\t']).trim_start_matches("**").trim_start()))
 }
 
-/// Whether nobody would say this label aloud.
+/// "Speaker 2" needs no colon when it has a line to itself.
+fn is_lone_label(line: &str) -> bool {
+    let is_numbered = |(role, number): (&str, &str)| is_role_or_code(role) && number.parse::<u8>().is_ok();
+    line.split_once(' ').is_some_and(is_numbered)
+        || is_among(line, "interviewer interviewee participant respondent")
+}
+
+/// Whether this label is a speaker's even if it comes only once.
 fn is_evident(label: &str) -> bool {
-    is_role_or_code(label) || label.len() == 1 && label.starts_with(char::is_uppercase)
+    is_role_or_code(label) || label.starts_with(char::is_uppercase) && !label.contains(char::is_lowercase)
 }
 
 /// Moves labels from the text of `lines` to their speakers, if the labels make a conversation. A line without one is
-/// the last speaker's. Returns whether there are several speakers; a lone one is left unnamed.
+/// the last speaker's. A lone speaker is left unnamed. Returns whether any label was found.
 pub(super) fn attribute(lines: &mut [Turn]) -> bool {
     let labels = conversation_labels(lines);
     for line in lines.iter_mut().filter(|line| line.speaker.is_none()) {
@@ -70,8 +80,9 @@ pub(super) fn attribute(lines: &mut [Turn]) -> bool {
             .and_then(|(label, rest)| Some((labels.get(&label.to_lowercase())?, rest)));
         let Some((label, rest)) = found else { continue };
         // A label that may have been said stays, marked as doubtful, for the audio to decide.
-        let may_be_said =
-            label.count == 1 && !is_evident(&label.name) || is_among(&label.name, "question answer");
+        let may_be_said = label.name.len() > 1
+            && !label.name.contains(char::is_numeric)
+            && (label.count == 1 || labels.len() == 1 || is_among(&label.name, "question answer"));
         line.text = if may_be_said { format!("*{}: {rest}", label.name) } else { rest.to_owned() };
         line.speaker = Some(label.name.clone());
     }
@@ -81,7 +92,7 @@ pub(super) fn attribute(lines: &mut [Turn]) -> bool {
         current = line.speaker.take().or(current);
         line.speaker = current.clone().filter(|_| are_several);
     }
-    are_several
+    current.is_some()
 }
 
 struct Label {
@@ -108,7 +119,7 @@ fn conversation_labels(lines: &[Turn]) -> HashMap<String, Label> {
     const MOST_UNREPEATED: usize = 4;
     let is_conversation = match labels.values().filter(is_sure).count() {
         0 => starts_with_label && (2..=MOST_UNREPEATED).contains(&labels.len()),
-        1 => starts_with_label && labels.len() > 1,
+        1 => starts_with_label && labels.values().map(|label| label.count).sum::<usize>() > 1,
         _ => true,
     };
     if is_conversation { labels } else { HashMap::new() }

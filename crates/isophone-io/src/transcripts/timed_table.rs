@@ -27,10 +27,7 @@ struct Columns {
 pub(super) fn parse(text: &str, extension: &str) -> Result<Option<Script>> {
     let top: Vec<&str> = text.lines().filter(|line| !line.trim().is_empty()).take(MOST_TITLE_ROWS).collect();
     let may_be_labels = matches!(extension, "txt" | "lab");
-    let separators = if may_be_labels { &b"\t"[..] } else { b"\t;," };
-    for &separator in
-        separators.iter().filter(|&&mark| top.iter().any(|line| line.contains(char::from(mark))))
-    {
+    for &separator in b"\t;,".iter().filter(|&&mark| top.iter().any(|line| line.contains(char::from(mark)))) {
         let rows = rows(text, separator);
         let header = rows
             .iter()
@@ -40,6 +37,11 @@ pub(super) fn parse(text: &str, extension: &str) -> Result<Option<Script>> {
         let has_header = header.is_some();
         let Some((first, columns)) = header.or_else(|| inferred(&rows)) else { continue };
         let body = &rows[first..];
+        // Prose has commas too.
+        let has_fractions = body.iter().filter(|row| cell(row, columns.end).contains(['.', ':'])).count() > 1;
+        if may_be_labels && separator != b'\t' && !(has_fractions || has_header && columns.end.is_some()) {
+            continue;
+        }
         let is_plain = columns.start == Some(0) && columns.end == Some(1);
         let has_sentences = body.iter().any(|row| cell(row, Some(columns.text)).contains(' '));
         let has_owner = columns.tier.or(columns.speaker).is_some();
@@ -125,23 +127,30 @@ fn inferred(rows: &[Row]) -> Option<(usize, Columns)> {
     Some((first, Columns { tier, speaker, start: Some(start), end: Some(end), duration: None, text }))
 }
 
-/// `0.00 2.86 Ann: words`, with any spaces between.
+/// `0.00 2.86 Ann: words` or `Ann 0.00 2.86 words`, with any spaces between.
 fn spaced(text: &str) -> Option<Script> {
+    fn field(text: &str) -> Option<(&str, &str)> {
+        text.trim_start().split_once(char::is_whitespace)
+    }
     let row = |line: &str| {
-        let (start, rest) = line.trim().split_once(char::is_whitespace)?;
-        let (end, rest) = rest.trim_start().split_once(char::is_whitespace)?;
+        let (first, rest) = field(line)?;
+        let (second, rest) = field(rest)?;
+        let (name, start, end, text) = match seconds(first) {
+            Some(_) => split_label(rest)
+                .filter(|_| rest.contains(':'))
+                .map(|(name, text)| (name, first, second, text))?,
+            None => field(rest)
+                .filter(|(end, _)| end.contains('.'))
+                .map(|(end, text)| (first.trim_end_matches(':'), second, end, text))?,
+        };
         let (start, end) = (seconds(start)?, seconds(end)?);
-        let (name, text) =
-            split_label(rest).filter(|(_, text)| rest.contains(':') && text.contains(char::is_alphabetic))?;
-        Some((
-            name.to_owned(),
-            Turn { speaker: None, start: Some(start), end: Some(end), text: text.to_owned() },
-        ))
+        let turn = Turn { speaker: None, start: Some(start), end: Some(end), text: text.trim().to_owned() };
+        (start < end && is_name(name) && text.contains(char::is_alphabetic)).then(|| (name.to_owned(), turn))
     };
     let lines = || text.lines().filter(|line| !line.trim().is_empty() && !line.starts_with('#'));
     lines().take(MOST_TITLE_ROWS).find_map(row)?;
     let rows: Vec<(String, Turn)> = lines().filter_map(row).collect();
-    (5 * rows.len() > 4 * lines().count()).then_some(Script::Tiers(rows))
+    (rows.len() > 1 && 5 * rows.len() > 4 * lines().count()).then_some(Script::Tiers(rows))
 }
 
 fn script(rows: &[Row], columns: &Columns, has_header: bool) -> Result<Script> {

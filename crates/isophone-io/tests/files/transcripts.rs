@@ -62,7 +62,9 @@ fn paragraph(text: &str) -> String {
     format!("<w:p><w:r><w:t>{text}</w:t></w:r></w:p>")
 }
 
-const CONVERSATIONS: [(&str, &str); 19] = [
+const CONVERSATIONS: [(&str, &str); 21] = [
+    ("txt", "Ann 0.0 2.0 we left\nBo 2.5 3.0 so soon\nAnn 4.0 4.5 yes\nBo 4.5 5.0 oh"),
+    ("txt", "Ann,0.0,2.0,we left\nBo,2.5,3.0,so soon\nAnn,4.0,4.5,yes\nBo,4.5,5.0,oh"),
     (
         "srt",
         "1\n00:00:00,000 --> 00:00:02,000\nAnn: we left\n\n2\n00:00:02,500 --> 00:00:03,000\nBo: <i>so soon</i>\n\n3\n00:00:04,000 --> 00:00:05,000\n- Ann: yes\n- Bo: oh",
@@ -125,8 +127,11 @@ fn labels_give_speakers_without_times() {
             ("cha", "@Begin\n*Ann:\twe left .\n*Bo:\tso_soon ?\n*Ann:\tyes .\n*Bo:\toh ."),
         ],
     );
-    assert_eq!(read("txt", b"Interviewer: why\nP1: because"), "Interviewer: why; P1: because");
-    // Seen once, these may have been said.
+    assert_eq!(read("txt", b"Speaker 1\nwhy\nSpeaker 2\nbecause"), "Speaker 1: why; Speaker 2: because");
+    // A label that is seen once, or has no other beside it, may have been said.
+    assert_eq!(read("txt", b"Ann: why\nAnn: no"), "s: *Ann: why *Ann: no");
+    assert_eq!(read("txt", b"Interviewer: why\nP1: because"), "Interviewer: *Interviewer: why; P1: because");
+
     assert_eq!(read("txt", b"Ann: why\nBo: because"), "Ann: *Ann: why; Bo: *Bo: because");
 }
 
@@ -162,6 +167,7 @@ fn text_that_only_looks_like_markup_is_kept_whole() {
         "9:30 we left\n10:15 we arrived",
         "Dinner at 7:30\nBed by 10:00",
         "1 2 3",
+        "ready, 2, 3, go",
         "from here -> there",
     ] {
         assert_eq!(read("txt", text.as_bytes()), format!("s: {}", text.replace('\n', " ")));

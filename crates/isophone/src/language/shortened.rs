@@ -1,7 +1,7 @@
 //! English that is not said as it is spelt: acronyms, abbreviations, Roman numerals, signs and broken-off words.
 
-use crate::language::numbers;
 use crate::language::token::{Token, Vocabulary, bare, is_among};
+use crate::language::{english, numbers};
 
 const LONGEST_ACRONYM: usize = 6;
 /// An unknown word in capitals is usually spelt out up to this length, and said as a word beyond it.
@@ -139,6 +139,26 @@ fn abbreviation(label: &str, words: &[Token], vocabulary: &dyn Vocabulary) -> Op
     Some(vec![Token::Fixed(label.to_owned(), phones.collect::<Option<Vec<_>>>()?.join(" "))])
 }
 
+/// What the word before a Roman numeral makes of it.
+#[derive(PartialEq)]
+enum Cue {
+    Counted,
+    Name,
+    None,
+}
+
+fn cue(context: &Context) -> Cue {
+    let previous = bare(context.previous);
+    match () {
+        _ if !context.previous.ends_with(char::is_alphabetic) && !is_among(previous, "vol") => Cue::None,
+        _ if is_among(previous, COUNTED) => Cue::Counted,
+        _ if previous.starts_with(char::is_uppercase) && !english::is_common(&previous.to_lowercase()) => {
+            Cue::Name
+        }
+        _ => Cue::None,
+    }
+}
+
 /// The ways to say a Roman numeral, and whether the word usually is one here.
 fn roman(written: &str, is_known: bool, context: &Context) -> Option<(Vec<String>, bool)> {
     const LAST_MONARCH: i64 = 23;
@@ -147,23 +167,28 @@ fn roman(written: &str, is_known: bool, context: &Context) -> Option<(Vec<String
         _ => (written, ""),
     };
     let number = numbers::roman(&numeral.to_ascii_uppercase())?;
-    let previous = bare(context.previous);
-    let follows_directly = context.previous.ends_with(char::is_alphabetic) || is_among(previous, "vol");
-    let is_counted = follows_directly && is_among(previous, COUNTED);
-    let is_capital = numeral.starts_with(char::is_uppercase) && !numeral.contains(char::is_lowercase);
-    let after_name = follows_directly && previous.starts_with(char::is_uppercase) && number <= LAST_MONARCH;
-    let is_plain = numeral.len() > 1 && (!is_known || is_capital && number <= LAST_MONARCH);
-    let is_possible =
-        is_plain || is_counted || is_capital && context.capitals_count && (after_name || numeral.len() > 1);
+    let (cue, is_small) = (cue(context), number <= LAST_MONARCH);
+    let is_capital = !numeral.contains(char::is_lowercase);
+    // "The book I read" has no numeral, and "Book I" has.
+    let is_in_title = is_capital
+        && context.previous.starts_with(char::is_uppercase)
+        && (context.capitals_count || context.previous == "CHAPTER");
+    let is_usual = match numeral.len() {
+        1 if cue == Cue::None || !is_small || number == 1 && !is_in_title => return None,
+        1 => cue == Cue::Counted && is_in_title,
+        _ if is_known && cue != Cue::Counted && !(is_capital && (is_small || context.capitals_count)) => {
+            return None;
+        }
+        length => {
+            !is_known && cue == Cue::Counted || is_capital && (is_small || length > LONGEST_USUALLY_SPELT)
+        }
+    };
     let nth = numbers::ordinal(number);
     let mut ways = numbers::whole(&number.to_string());
     ways.truncate(if number < 100 { 1 } else { 3 });
-    let place = if after_name && !is_counted { 0 } else { ways.len() };
+    let place = if cue == Cue::Name && is_small { 0 } else { ways.len() };
     ways.splice(place..place, [format!("the {nth}"), nth]);
-    let is_usual = is_plain
-        && (is_counted || is_capital && (number <= LAST_MONARCH || numeral.len() > LONGEST_USUALLY_SPELT))
-        || is_counted && previous.starts_with(char::is_uppercase) && is_capital && context.capitals_count;
-    is_possible.then(|| (ways.into_iter().map(|way| way + ending).collect(), is_usual))
+    Some((ways.into_iter().map(|way| way + ending).collect(), is_usual))
 }
 
 /// The ways to say the consonants that a broken-off word began with. Empty if it has a vowel.

@@ -110,6 +110,7 @@ fn marks_are_not_pronounced() {
         ),
         ("Interviewer: hello\nSpeaker 2: hi 0:05 there\nS1: 00:00:09 yes", "hello hi there yes"),
         ("1.\tKate loves China.\n02 We call it bear.", "kate loves china we call it bear"),
+        ("yes #00:00:03-4# [I laugh]\n2.86\tno 00:01:02:12", "yes i laugh no"),
         ("I th- +think th[e]- the", "i th- th- the"),
     ]);
 }
@@ -140,6 +141,7 @@ fn numerals_are_usually_read_as_people_read_them() {
         ("$2 million", "two million dollars"),
         ("007", "zero zero seven"),
         ("mp3", "mp three"),
+        ("the mid-1990s, Part C", "the mid nineteen nineties part c"),
         ("-3°C, 5 km, 1 kg", "minus three degrees celsius five kilometers one kilogram"),
         ("10-15, 1/2", "ten to fifteen one half"),
         ("Chapter IV tells of Henry VIII", "chapter four tells of henry the eighth"),
@@ -187,6 +189,7 @@ fn acronyms_and_abbreviations_keep_their_labels() {
     assert_eq!(phones("two GPUs")[0], "JH IY1 P IY1 Y UW1 Z");
     assert_eq!(phones("the WHO"), ["HH UW1", "D AH1 B AH0 L Y UW0 EY1 CH OW1"]);
     assert_eq!(phones("TELL ME WHO"), ["HH UW1"]);
+    assert_eq!([phones("Can I"), phones("the book I")], [["AY1"], ["AY1"]]);
     assert!(phones("ask Prof.").contains(&"P R AH0 F EH1 S ER0".to_owned()));
     assert_usual(&[("the U.C.L.A. lab, Prof. Li", "the u.c.l.a lab prof. li")]);
 }

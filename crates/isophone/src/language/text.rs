@@ -11,12 +11,14 @@ use crate::language::{english, parts};
 
 /// The most words in a dictionary's entry, as in "New York City".
 const LONGEST_ENTRY: usize = 3;
+/// CMUdict has most short runs of letters as names, so a fragment this short is not taken for its entry.
+const LONGEST_CHANCE_ENTRY: usize = 4;
 const APOSTROPHES: [char; 5] = ['\'', '’', '‘', '`', '´'];
 const WEB_ENDINGS: &str = "com org net edu gov co ac uk io";
 
 /// The pieces of a transcript, or the reason why it cannot be read.
 pub(crate) fn choices(text: &str, vocabulary: &dyn Vocabulary) -> Result<Vec<Choice>, String> {
-    let capitals_count = text.contains(char::is_lowercase) || !text.trim().contains(' ');
+    let capitals_count = text.contains(char::is_lowercase);
     let mut reader = Reader { vocabulary, capitals_count, choices: Vec::new() };
     reader.read(text)?;
     Ok(reader.choices)
@@ -78,7 +80,9 @@ impl Reader<'_> {
             if self.is_in_listed_word(text, numeral.place.start) {
                 continue;
             }
-            self.chunks(&text[done..numeral.place.start], &text[numeral.place.start..]);
+            // The hyphen of "mid-1990s" does not end a fragment.
+            let before = text[done..numeral.place.start].trim_end_matches('-');
+            self.chunks(before, &text[numeral.place.start..]);
             for ways in numeral.parts {
                 self.push_ways(text[numeral.place.clone()].trim(), &ways);
             }
@@ -206,8 +210,11 @@ impl Reader<'_> {
         }
         let is_english = self.vocabulary.is_english();
         let mut ways = if is_english { shortened::onsets(&start) } else { Vec::new() };
-        let is_word =
-            !is_english || start == "i" || english::is_common(&start) || is_among(context.next, "and or");
+        let is_word = !is_english
+            || start == "i"
+            || english::is_common(&start)
+            || is_among(context.next, "and or")
+            || start.len() > LONGEST_CHANCE_ENTRY && !lookup_form(bare(context.next)).starts_with(&start);
         if ways.is_empty() && is_word {
             ways.extend(self.vocabulary.usual(&start).map(str::to_owned));
         }
