@@ -1,14 +1,10 @@
 #![no_main]
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
-    const FORMATS: [&[u8]; 10] =
-        [b"RIFF", b"RIFX", b"RF64", b"riff", b"FORM", b"caff", b"NIST", b".snd", b"OggS", b"fLaC"];
     static QUIET: std::sync::Once = std::sync::Once::new();
     // The fuzzer aborts on any panic, even one in a third-party decoder that the reader catches.
     QUIET.call_once(|| std::panic::set_hook(Box::new(|panic| assert_third_party(panic.location()))));
-    if FORMATS.iter().any(|magic| bytes.starts_with(magic))
-        && let Ok((samples, _)) = isophone_io::audio::decode_bytes(bytes.to_vec())
-    {
+    if let Ok((samples, _)) = isophone_io::audio::decode_bytes(bytes.to_vec()) {
         assert!(samples.iter().all(|sample| sample.is_finite()));
     }
 });

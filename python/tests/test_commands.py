@@ -154,11 +154,14 @@ def test_options_are_in_the_signature_and_the_help():
     assert "stressed_only\n    Leave out unstressed vowels" in isophone.analyze.__doc__
 
 
-def test_ctrl_c_stops_a_job_that_left_other_threads_running(words, tmp_path):
+def test_ctrl_c_stops_a_job_that_left_other_threads_running(words, tmp_path, request):
     def interrupt():
         time.sleep(0.3)
         os.kill(os.getpid(), signal.SIGINT)
 
+    # A shell that runs the tests in the background has them ignore the signal.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, before))
     # This thread can only wake if the job has released the interpreter lock.
     threading.Thread(target=interrupt).start()
     with pytest.raises(KeyboardInterrupt):

@@ -173,8 +173,9 @@ fn unusable_models_and_dictionaries_are_refused_by_name() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn english_as_typed_is_aligned_and_other_words_are_not() {
-    let Some(data) = real_speech() else { return };
+    let data = real_speech().unwrap();
     let (sandbox, audio) = (Sandbox::new(), data.join("learners/0001/000010035.ogg"));
     let align = |text| sandbox.run_with(&["align", audio.to_str().unwrap(), "--text", text, "-o", "out"]);
     assert_eq!(align("“Zeerow,3—five{F AY1 V} 1.”").status, 0);
@@ -184,8 +185,9 @@ fn english_as_typed_is_aligned_and_other_words_are_not() {
     assert!(other.status == 2 && other.stderr.contains("does not seem to be this text"), "{other:?}");
 }
 #[test]
+#[ignore = "needs ../shared"]
 fn a_long_recording_aligns_as_its_sentences_do_despite_untranscribed_speech() {
-    let Some(data) = real_speech() else { return };
+    let data = real_speech().unwrap();
     let sandbox = Sandbox::new();
     sandbox.succeeds("align $DATA/natives/118 -o parts");
     let mut files: Vec<_> =

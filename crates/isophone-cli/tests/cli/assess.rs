@@ -72,8 +72,9 @@ fn silence_and_hiss_get_no_score() {
     assert_eq!(sandbox.table("out/phone_scores.csv").rows(), 0);
 }
 #[test]
+#[ignore = "needs ../shared"]
 fn english_scores_follow_the_sound() {
-    let Some(data) = real_speech() else { return };
+    let data = real_speech().unwrap();
     let (sandbox, audio) = (Sandbox::new(), data.join("learners/0001/000010035.ogg"));
     let assess = |text| {
         assert_eq!(
@@ -92,8 +93,8 @@ fn english_scores_follow_the_sound() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn a_native_reader_outscores_a_learner_at_any_thread_count() {
-    let Some(_) = real_speech() else { return };
     let sandbox = Sandbox::new();
     for threads in [1, 3] {
         sandbox.succeeds(&format!("assess $DATA/natives/118 $DATA/learners/0001 --speaker-from folder --threads {threads} -o out{threads}"));

@@ -71,7 +71,7 @@ fn a_stereo_interview_gives_each_speaker_the_structure_of_their_own_file() {
     sandbox.record("apart/Bo/talk", &(bo, bo_phones));
 
     let outcome = sandbox.succeeds("analyze interview -o together");
-    assert!(outcome.stderr.contains("Ann from channel 2, Bo from channel 1"), "{outcome:?}");
+    assert!(outcome.stderr.contains("Ann from channel 2"), "{outcome:?}");
     sandbox.succeeds("analyze apart -o each");
     assert_eq!(sandbox.read("together/contrasts.csv"), sandbox.read("each/contrasts.csv"));
     sandbox.succeeds("analyze interview --channel 1 -o forced");

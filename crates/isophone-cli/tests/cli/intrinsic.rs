@@ -2,7 +2,7 @@
 
 use isophone_io::audio::wav_bytes;
 
-use crate::support::{Sandbox, real_speech, vowels};
+use crate::support::{Sandbox, vowels};
 
 const VOWELS: [&str; 7] = ["i", "aa", "u", "eh", "ao", "ae", "ih"];
 
@@ -97,8 +97,8 @@ fn evaluate_scores_every_kind_of_features_and_says_what_it_lacks() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn on_real_words_a_fitted_basis_beats_the_built_in_one_and_that_beats_mfccs() {
-    let Some(_) = real_speech() else { return };
     let sandbox = Sandbox::new();
     sandbox.succeeds("fit $DATA/digits");
     sandbox.succeeds(

@@ -101,8 +101,9 @@ fn an_utterance_is_cut_where_its_sounds_change() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn real_words_are_named_across_speakers_and_from_men_to_children() {
-    let Some(data) = real_speech() else { return };
+    let data = real_speech().unwrap();
     let sandbox = Sandbox::new();
     assert!(accuracy(&sandbox, "$DATA/digits --examples $DATA/digits") >= 92.0);
     assert!(accuracy(&sandbox, "$DATA/digits --examples $DATA/digits --method structure") >= 55.0);

@@ -9,7 +9,9 @@ use symphonia::core::audio::{Audio, GenericAudioBufferRef};
 use symphonia::core::codecs::audio::well_known::{
     CODEC_ID_AAC, CODEC_ID_FLAC, CODEC_ID_MP3, CODEC_ID_OPUS, CODEC_ID_VORBIS,
 };
-use symphonia::core::codecs::audio::{AudioCodecParameters, AudioDecoder, AudioDecoderOptions};
+use symphonia::core::codecs::audio::{
+    AudioCodecId, AudioCodecParameters, AudioDecoder, AudioDecoderOptions, well_known,
+};
 use symphonia::core::packet::Packet;
 
 use super::{Channels, RATE, damaged, unsupported};
@@ -41,6 +43,17 @@ pub(super) fn pre_roll(parameters: &AudioCodecParameters) -> usize {
     }
 }
 
+/// The same PCM with its bytes the other way round.
+pub(super) fn big_endian(codec: AudioCodecId) -> AudioCodecId {
+    match codec {
+        well_known::CODEC_ID_PCM_S24LE => well_known::CODEC_ID_PCM_S24BE,
+        well_known::CODEC_ID_PCM_S32LE => well_known::CODEC_ID_PCM_S32BE,
+        well_known::CODEC_ID_PCM_F32LE => well_known::CODEC_ID_PCM_F32BE,
+        well_known::CODEC_ID_PCM_F64LE => well_known::CODEC_ID_PCM_F64BE,
+        other => other,
+    }
+}
+
 impl Codec {
     /// With `trim`, the samples that packets mark as encoder delay or padding are dropped.
     pub fn new(parameters: &AudioCodecParameters, trim: bool) -> Result<Self> {
@@ -55,7 +68,7 @@ impl Codec {
                 interleaved: vec![0.0; channels * LONGEST_PACKET],
             });
         }
-        if parameters.codec == CODEC_ID_FLAC {
+        if parameters.codec == CODEC_ID_FLAC && std::env::var_os("SYMFLAC").is_none() {
             let decoder = StreamInfo::parse(parameters.extra_data.as_deref().unwrap_or_default())
                 .and_then(FrameDecoder::new)
                 .map_err(|cause| damaged(&cause.to_string()))?;

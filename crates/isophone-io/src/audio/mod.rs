@@ -5,10 +5,12 @@
 
 mod codec;
 mod demux;
+mod edits;
 mod headers;
 mod memory;
 mod mix;
 mod mp4;
+mod opening;
 mod packets;
 mod pcm;
 mod resample;
@@ -34,6 +36,7 @@ pub use write::{is_signed, signed_wav_bytes, wav_bytes};
 pub const RATE: u32 = 16_000;
 /// The longest recording that is read.
 pub const LONGEST_HOURS: u64 = 24;
+const LONGEST_UPLOAD_MINUTES: u64 = 20;
 const RATES: std::ops::RangeInclusive<u32> = 4_000..=384_000;
 const MOST_CHANNELS: usize = 64;
 
@@ -99,10 +102,13 @@ pub(crate) struct Layout {
 impl Layout {
     fn checked(self) -> Result<Self> {
         check_rate(self.rate)?;
-        if !(1..=MOST_CHANNELS).contains(&self.channels) {
-            return Err(damaged(&format!("it states {} channels", self.channels)));
+        match self.channels {
+            0 => Err(damaged("it states 0 channels")),
+            1..=MOST_CHANNELS => Ok(self),
+            channels => Err(unusable(format!(
+                "has {channels} channels, and the limit is {MOST_CHANNELS}; export only those with the speech"
+            ))),
         }
-        Ok(self)
     }
 
     /// About 40 s, or less where that would be more than 16 MB.
@@ -148,9 +154,9 @@ pub fn read_all(source: &AudioSource) -> Result<(Vec<f32>, AudioInfo)> {
     source.stream().and_then(|stream| stream.collect(u64::MAX)).map_err(|error| source.blame(error))
 }
 
-/// Decodes a whole file held in memory, such as an upload. It may last up to an hour.
+/// Decodes a whole file held in memory, such as an upload. It may last up to 20 minutes.
 pub fn decode_bytes(bytes: Vec<u8>) -> Result<(Vec<f32>, AudioInfo)> {
-    Stream::new(recognise(Box::new(Cursor::new(bytes)))?, None, None)?.collect(3600)
+    Stream::new(recognise(Box::new(Cursor::new(bytes)))?, None, None)?.collect(60 * LONGEST_UPLOAD_MINUTES)
 }
 
 /// Converts samples at `rate` to [`RATE`], with no delay.
@@ -169,7 +175,7 @@ fn recognise(mut media: Box<dyn MediaSource>) -> Result<Box<dyn Decoder>> {
     media.by_ref().take(headers::START_BYTES as u64).read_to_end(&mut start).map_err(unreadable)?;
     Ok(match headers::parse(&start, &mut *media)? {
         Some(header) => Box::new(pcm::PcmDecoder::new(media, header)?),
-        None => Box::new(guarded(|| packets::PacketDecoder::new(media, &start))?),
+        None => guarded(|| packets::open(media, &start))?,
     })
 }
 
@@ -287,7 +293,10 @@ impl Stream {
             if samples.len() as u64 > longest { ControlFlow::Break(()) } else { ControlFlow::Continue(()) }
         })?;
         if samples.len() as u64 > longest {
-            return Err(unusable(format!("is longer than {} minutes; split it", longest_seconds / 60)));
+            return Err(unusable(format!(
+                "is longer than the limit of {} minutes; split it",
+                longest_seconds / 60
+            )));
         }
         Ok((samples, info))
     }
@@ -298,7 +307,7 @@ fn check_rate(rate: u32) -> Result<()> {
         return Ok(());
     }
     let (lowest, highest) = RATES.into_inner();
-    Err(unusable(format!("a sample rate of {rate} Hz is outside {lowest} to {highest} Hz")))
+    Err(unusable(format!("a sample rate of {rate} Hz is outside the limits of {lowest} to {highest} Hz")))
 }
 
 fn unusable(reason: impl Into<String>) -> Error {

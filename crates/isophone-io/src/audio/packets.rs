@@ -18,14 +18,16 @@ use symphonia::core::units::Timestamp;
 
 use super::codec::{self, Codec, OPUS_RATE};
 use super::demux::{Demuxer, is_mp4};
-use super::{Channels, Decoder, Layout, cut_short, damaged, mp4};
+use super::edits::Edited;
+use super::{Channels, Decoder, Layout, cut_short, damaged, mp4, opening, unsupported};
 use crate::Result;
 
 const RUNS_A_BLOCK: usize = 4;
+const LONGEST_GAP_SECONDS: u64 = 60;
 /// For packets that do not state their length.
 const TYPICAL_PACKET_FRAMES: u64 = 1024;
 
-pub(super) struct PacketDecoder {
+struct PacketDecoder {
     demuxer: Demuxer,
     parameters: AudioCodecParameters,
     trim: bool,
@@ -36,6 +38,8 @@ pub(super) struct PacketDecoder {
     origin: i64,
     /// Encoder delay still to be dropped, in frames.
     delay: u64,
+    /// Frames of silence still to be put before the first packet.
+    lost_opening: u64,
     stated_frames: Option<u64>,
     /// Whether time stamps are exact, so that a jump in them means lost packets.
     exact_times: bool,
@@ -45,10 +49,34 @@ pub(super) struct PacketDecoder {
     damaged_frames: u64,
 }
 
+/// `start` is the first bytes of the file.
+pub(super) fn open(mut media: Box<dyn MediaSource>, start: &[u8]) -> Result<Box<dyn Decoder>> {
+    let movie = is_mp4(start).then(|| mp4::sound_track(&mut *media)).flatten().unwrap_or_default();
+    let lost_opening = opening::is_lost(&mut *media, start);
+    let mut track = PacketDecoder::new(media, start, &movie)?;
+    if lost_opening {
+        track.restore_opening();
+    }
+    let Some(&(first, _)) = movie.edits.first() else { return Ok(Box::new(track)) };
+    let frames = |&(start, seconds): &(u64, f64)| {
+        let start = track.frames(start.checked_sub(first)?);
+        Some(start..start.saturating_add((seconds * f64::from(track.layout.rate)).round() as u64))
+    };
+    let kept: Option<Vec<_>> = movie.edits.iter().map(frames).collect();
+    let kept = kept.filter(|kept| kept.is_sorted_by_key(|part| part.start));
+    let mut kept = kept.ok_or_else(|| unsupported("a movie whose parts were put in another order"))?;
+    for index in 1..kept.len() {
+        kept[index - 1].end = kept[index - 1].end.min(kept[index].start);
+    }
+    Ok(Box::new(Edited::new(track, kept)))
+}
+
 impl PacketDecoder {
-    pub fn new(mut media: Box<dyn MediaSource>, start: &[u8]) -> Result<Self> {
-        let priming = if is_mp4(start) { mp4::priming(&mut *media) } else { None };
-        let (mut demuxer, track, parameters) = Demuxer::open(media, start)?;
+    fn new(media: Box<dyn MediaSource>, start: &[u8], movie: &mp4::SoundTrack) -> Result<Self> {
+        let (mut demuxer, track, mut parameters) = Demuxer::open(media, start)?;
+        if movie.is_wide_big_endian {
+            parameters.codec = codec::big_endian(parameters.codec);
+        }
         let container = demuxer.reader.format_info().short_name;
         let whole = *demuxer.reader.media_info();
         // Without a stated delay an MP3's length is a guess, and trimming to it would cut speech off.
@@ -66,7 +94,7 @@ impl PacketDecoder {
             _ => 0,
         };
         let origin = first.pts.get().saturating_add(trimmed);
-        let delay = match priming {
+        let delay = match movie.priming {
             Some(ticks) => (ticks as f64 * frames_a_tick).round() as u64,
             None if trim => 0,
             None => stated_delay(&track, &parameters, is_mp4(start), frames_a_tick, origin),
@@ -93,12 +121,21 @@ impl PacketDecoder {
             frames_a_tick,
             origin,
             delay,
+            lost_opening: 0,
             stated_frames,
             exact_times: matches!(container, "ogg" | "flac"),
             history: Vec::new(),
             position: 0,
             damaged_frames: 0,
         })
+    }
+
+    /// Makes up for packets before the first with silence, up to a minute of it.
+    fn restore_opening(&mut self) {
+        let frames = self.frames(self.origin.max(0) as u64);
+        if frames < LONGEST_GAP_SECONDS * u64::from(self.layout.rate) {
+            (self.lost_opening, self.origin) = (frames, self.origin.min(0));
+        }
     }
 
     fn frames(&self, ticks: u64) -> u64 {
@@ -118,7 +155,7 @@ impl PacketDecoder {
         let expected = before.pts.saturating_add(before.block_dur());
         let frames = after.pts.duration_from(expected).map_or(0, |ticks| self.frames(ticks.get()));
         let rate = u64::from(self.layout.rate);
-        if self.exact_times && (rate / 50..60 * rate).contains(&frames) { frames } else { 0 }
+        if self.exact_times && (rate / 50..LONGEST_GAP_SECONDS * rate).contains(&frames) { frames } else { 0 }
     }
 
     fn remember(&mut self, packet: Packet) {
@@ -228,9 +265,10 @@ impl Decoder for PacketDecoder {
         let container = self.demuxer.reader.format_info().short_name;
         if self.parameters.codec == CODEC_ID_OPUS && container != "ogg" {
             return self.count_up_to(frame);
-        } else if frame <= lead || container == "matroska" {
+        } else if frame <= lead + self.lost_opening || container == "matroska" {
             return Ok(0);
         }
+        self.lost_opening = 0;
         let time_stamp = |frame: u64| {
             self.origin.saturating_add((frame.saturating_add(self.delay) as f64 / self.frames_a_tick) as i64)
         };
@@ -280,8 +318,11 @@ impl Decoder for PacketDecoder {
             [only] => vec![self.decode_run(&packets, only.clone())?],
             _ => runs.into_par_iter().map(|run| self.decode_run(&packets, run)).collect::<Result<_>>()?,
         };
+        let missing = std::mem::take(&mut self.lost_opening);
+        let silence =
+            (missing > 0).then(|| (vec![vec![0.0; missing as usize]; self.layout.channels], missing));
         let mut parts = Vec::new();
-        for (mut channels, lost) in decoded {
+        for (mut channels, lost) in silence.into_iter().chain(decoded) {
             let dropped = self.delay.min(channels[0].len() as u64);
             channels.iter_mut().for_each(|channel| drop(channel.drain(..dropped as usize)));
             self.delay -= dropped;

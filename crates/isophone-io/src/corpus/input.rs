@@ -61,6 +61,26 @@ impl Input {
         }
     }
 
+    /// Puts the files that match in place of each path with `*` or `?` that names nothing itself, since Windows
+    /// shells leave that to the program.
+    pub fn expand_wildcards(inputs: &[Self]) -> Vec<Self> {
+        let matches = |input: &Self| {
+            let pattern = input
+                .path()
+                .filter(|path| !path.exists())?
+                .to_str()
+                .filter(|text| text.contains(['*', '?']))?;
+            let options = glob::MatchOptions {
+                case_sensitive: !cfg!(windows),
+                require_literal_separator: true,
+                require_literal_leading_dot: true,
+            };
+            let found = glob::glob_with(&pattern.replace('[', "[[]"), options).ok()?;
+            Some(found.flatten().map(Self::Path).collect::<Vec<_>>()).filter(|found| !found.is_empty())
+        };
+        inputs.iter().flat_map(|input| matches(input).unwrap_or_else(|| vec![input.clone()])).collect()
+    }
+
     /// Whether this holds measurements and not recordings.
     pub fn is_table(&self) -> bool {
         matches!(self, Self::Table(_)) || self.path().is_some_and(is_table)

@@ -128,6 +128,11 @@ fn candidates(folder: &Path, depth: usize, skip_results: bool, corpus: &mut Corp
     files
 }
 
+/// Whether there is an audio file anywhere below `folder`.
+pub fn holds_recordings(folder: &Path) -> bool {
+    !Listing::new(folder, usize::MAX, true, &mut Corpus::default()).audio.is_empty()
+}
+
 fn relative(path: &Path, folder: &Path) -> String {
     slashed(path.strip_prefix(folder).unwrap_or(path))
 }

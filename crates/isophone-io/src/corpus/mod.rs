@@ -25,7 +25,9 @@ use serde::{Deserialize, Serialize};
 use crate::error::listed;
 use crate::labels::{self, Annotation};
 use crate::{Error, ErrorKind, Problem, Result, text};
+pub use attributes::align_columns;
 pub use input::{Audio, Input};
+pub use listing::holds_recordings;
 pub use recording::{PhoneLabels, Recording};
 pub use transcript::Transcript;
 
@@ -103,6 +105,7 @@ struct Found {
 /// Finds the recordings in folders, audio files and Kaldi data folders. It is an error to find none.
 pub fn discover(inputs: &[impl Into<Input> + Clone], discovery: &Discovery) -> Result<Corpus> {
     let inputs: Vec<Input> = inputs.iter().cloned().map(Into::into).collect();
+    let inputs = Input::expand_wildcards(&inputs);
     if discovery.channel == Some(0) {
         return Err(unusable("--channel counts from 1: the left channel is 1 and the right is 2"));
     }
@@ -178,6 +181,6 @@ pub fn describe_speakers(folder: Option<&std::path::Path>, names: &[String]) -> 
         let folder = if folder.as_os_str().is_empty() { std::path::Path::new(".") } else { folder };
         attributes::attach(folder, speakers.iter_mut().collect(), &mut corpus);
     }
-    attributes::align_columns(&mut speakers);
+    align_columns(&mut speakers);
     Corpus { speakers, ..corpus }
 }

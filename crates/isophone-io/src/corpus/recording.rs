@@ -97,6 +97,20 @@ impl Recording {
         }))
     }
 
+    /// When the recording's other speakers talk, in no order. Empty if this speaker has a channel of their own.
+    pub fn others_speech(&self) -> Vec<Interval> {
+        let Some(path) = self.label_files.first().filter(|_| self.shared && self.audio.channel.is_none())
+        else {
+            return Vec::new();
+        };
+        let Ok(Contents::Timed(annotation)) = self.read(path) else { return Vec::new() };
+        let everyone =
+            Tiers::new(&annotation, &TierChoice::default(), super::split_id(&self.id).1).speakers();
+        let others = everyone.into_iter().filter(|(name, _)| Some(name) != self.tier_speaker.as_ref());
+        let intervals = others.flat_map(|(_, tier)| self.tidied_phones(path, &tier.intervals));
+        intervals.filter(|interval| !labels::is_silence(&interval.label)).collect()
+    }
+
     /// What this speaker says. An utterance tier is preferred to a plain transcript, and that to a word tier.
     pub fn transcript(&self) -> Result<Option<Transcript>> {
         Ok(self.transcript_and_file()?.map(|(transcript, _)| transcript))

@@ -44,3 +44,13 @@ pub(super) fn shown(label: String) -> String {
     }
     shown
 }
+
+/// What [`shown`] turns back into `label`.
+pub(super) fn stored(label: &str) -> String {
+    let mut pieces = label.split('\\');
+    let first = pieces.next().unwrap_or_default();
+    let backslash = |piece: &str| {
+        if piece.get(..2).is_some_and(|code| SYMBOLS.contains_key(code)) { "\\bs" } else { "\\" }
+    };
+    std::iter::once(first).chain(pieces.flat_map(|piece| [backslash(piece), piece])).collect()
+}

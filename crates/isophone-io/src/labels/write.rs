@@ -2,6 +2,7 @@
 
 use std::fmt::Write;
 
+use super::trigraphs::stored;
 use super::{Annotation, Interval};
 
 /// The long text form. Gaps are filled with empty intervals, overlaps are removed, and nothing reaches past
@@ -15,7 +16,7 @@ pub fn textgrid_text(annotation: &Annotation) -> String {
 }
 
 fn write_grid(text: &mut String, annotation: &Annotation, end: f64) -> std::fmt::Result {
-    let quoted = |label: &str| format!("\"{}\"", label.replace('"', "\"\""));
+    let quoted = |label: &str| format!("\"{}\"", stored(label).replace('"', "\"\""));
     writeln!(text, "File type = \"ooTextFile\"\nObject class = \"TextGrid\"\n\nxmin = 0 \nxmax = {end} ")?;
     writeln!(text, "tiers? <exists> \nsize = {} \nitem []: ", annotation.tiers.len())?;
     for (index, tier) in annotation.tiers.iter().enumerate() {

@@ -3,25 +3,34 @@
 //! CMUdict, Montreal Forced Aligner, Kaldi and HTK dictionaries are read as they are, and so is a table that a
 //! spreadsheet saved.
 
+mod layout;
+
 use std::borrow::Cow;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use crate::error::quoted;
-use crate::{Error, ErrorKind, Result, text};
+use crate::{Error, ErrorKind, Result, table, text};
 
 /// Lines of `word<tab>phones`, in order of word. It is searched in place, so a built-in one costs nothing to load.
 #[derive(Clone, Debug, PartialEq)]
 pub struct Dictionary(Cow<'static, str>);
 
-/// The form in which a word is looked up: lower case, composed, with straight apostrophes and plain hyphens.
+/// The form in which a word is looked up: its [`written_form`] in lower case.
 pub fn lookup_form(word: &str) -> String {
+    written_form(&word.to_lowercase())
+}
+
+/// Composed, with straight apostrophes and plain hyphens. Entries that differ only in case, and have different
+/// phones, are found under this form.
+pub fn written_form(word: &str) -> String {
     let plain = |letter| match letter {
         '’' | '‘' | 'ʼ' | '`' | '´' | '′' => Some('\''),
         '‐' | '‑' => Some('-'),
         '\u{ad}' | '\u{200b}' | '\u{feff}' => None,
         other => Some(other),
     };
-    text::canonical(&word.to_lowercase().chars().filter_map(plain).collect::<String>())
+    text::canonical(&word.chars().filter_map(plain).collect::<String>())
 }
 
 impl Dictionary {
@@ -35,36 +44,19 @@ impl Dictionary {
     }
 
     pub fn read(path: impl AsRef<Path>) -> Result<Self> {
-        Self::parse(&text::read(&path)?).map_err(|error| error.in_file(path))
+        Self::parse(&table::read_text(path.as_ref(), &layout::WORD_COLUMNS)?)
+            .map_err(|error| error.in_file(path))
     }
 
     pub fn parse(text: &str) -> Result<Self> {
-        let is_entry = |line: &str| {
-            line.contains(char::is_alphanumeric)
-                && !line.starts_with(";;;")
-                && !line.starts_with("# ")
-                && !line.starts_with("##")
-        };
-        let lines: Vec<(usize, &str)> =
-            (1..).zip(text.lines().map(str::trim)).filter(|(_, line)| is_entry(line)).collect();
-        let separator = separator(&lines);
-        let mut rows: Vec<(usize, Vec<String>)> =
-            lines.iter().map(|&(number, line)| (number, fields(line, separator))).collect();
-        if let Some(header) = rows.iter().take(10).position(|(_, fields)| is_header(fields)) {
-            // As in unknown_words.csv, which users correct and give back.
-            let has_counts = rows[header].1[1].eq_ignore_ascii_case("count");
-            rows.drain(..=header);
-            rows.iter_mut()
-                .filter(|(_, fields)| has_counts && fields.len() > 1)
-                .for_each(|(_, fields)| drop(fields.remove(1)));
-        }
+        let rows = layout::rows(text);
         // In SAMPA a bare digit is a phone, so "1" is a probability only in a file that has them.
         let has_probabilities =
-            rows.iter().any(|(_, fields)| fields.get(1).is_some_and(|field| is_fraction(field)))
-                || rows.iter().all(|(_, fields)| fields.get(1).is_some_and(|field| field == "1"));
+            rows.iter().any(|row| row.fields.first().is_some_and(|field| is_fraction(field)))
+                || rows.iter().all(|row| row.fields.first().is_some_and(|field| field == "1"));
         let mut entries = Vec::with_capacity(rows.len());
-        for (number, fields) in &rows {
-            let Some((word, rest)) = fields.split_first() else { continue };
+        for layout::Row { line: number, word, fields: rest } in rows.iter().filter(|row| !row.word.is_empty())
+        {
             let is_extra = |field: &&str| {
                 (has_probabilities && (is_fraction(field) || ["0", "1", "2"].contains(field)))
                     || (rest.len() > 1 && field.starts_with('[') && field.ends_with(']'))
@@ -85,7 +77,7 @@ impl Dictionary {
                 );
                 return Err(Error::new(ErrorKind::Format, reason));
             }
-            entries.push((lookup_form(without_variant_number(word)), phones.to_owned()));
+            entries.push((written_form(without_variant_number(word)), phones.to_owned()));
         }
         if entries.is_empty() {
             return Err(Error::new(
@@ -93,6 +85,7 @@ impl Dictionary {
                 "has no entries; write a word on each line, then its phones",
             ));
         }
+        let mut entries = keyed(entries);
         // Stable, since a word's first pronunciation is its usual one.
         entries.sort_by(|a, b| a.0.cmp(&b.0));
         entries.dedup();
@@ -124,53 +117,33 @@ impl Dictionary {
     }
 }
 
+/// Puts words in lower case, except where case tells two pronunciations apart. One of those is in lower case anyway.
+fn keyed(entries: Vec<(String, String)>) -> Vec<(String, String)> {
+    let mut entries: Vec<_> = entries.into_iter().map(|entry| (lookup_form(&entry.0), entry)).collect();
+    entries.sort_by(|a, b| a.0.cmp(&b.0));
+    let mut keyed = Vec::with_capacity(entries.len());
+    for alike in entries.chunk_by(|a, b| a.0 == b.0) {
+        let mut spellings: BTreeMap<&str, BTreeSet<&str>> = BTreeMap::new();
+        for (_, (written, phones)) in alike {
+            spellings.entry(written).or_default().insert(phones);
+        }
+        let case_matters = spellings.values().zip(spellings.values().skip(1)).any(|(a, b)| a != b);
+        if case_matters {
+            keyed.extend(alike.iter().map(|(_, entry)| entry.clone()));
+        }
+        if !(case_matters && spellings.contains_key(alike[0].0.as_str())) {
+            keyed.extend(alike.iter().map(|(lower, (_, phones))| (lower.clone(), phones.clone())));
+        }
+    }
+    keyed
+}
+
 fn entries(text: &str) -> impl Iterator<Item = (&str, &str)> {
     text.lines().filter_map(|line| line.split_once('\t'))
 }
 
 fn enclosed(text: &str, open: char, close: char) -> Option<&str> {
     text.strip_prefix(open)?.strip_suffix(close)
-}
-
-/// The mark that follows the word on most lines, if it is not just white space.
-fn separator(lines: &[(usize, &str)]) -> Option<u8> {
-    let follows_word = |mark: u8, line: &str| {
-        line.split_whitespace().next().is_some_and(|word| word.as_bytes()[1..].contains(&mark))
-    };
-    b";|,"
-        .iter()
-        .copied()
-        .find(|&mark| 2 * lines.iter().filter(|(_, line)| follows_word(mark, line)).count() >= lines.len())
-}
-
-/// The word, then everything else.
-fn fields(line: &str, separator: Option<u8>) -> Vec<String> {
-    let cells: Vec<String> = match separator {
-        Some(separator) if line.contains('"') => {
-            let mut reader = csv::ReaderBuilder::new()
-                .delimiter(separator)
-                .has_headers(false)
-                .from_reader(line.as_bytes());
-            reader.records().flatten().next().iter().flatten().map(str::to_owned).collect()
-        }
-        Some(separator) => line.split(char::from(separator)).map(str::to_owned).collect(),
-        None => line.split('\t').map(|cell| enclosed(cell, '"', '"').unwrap_or(cell).to_owned()).collect(),
-    };
-    // A cell such as "New York" is one word, not the word "New" with the phone "York".
-    let (word, rest) = match cells.as_slice() {
-        [word, rest @ ..] if !rest.is_empty() => {
-            (Some(word.split_whitespace().collect::<Vec<_>>().join(" ")), rest)
-        }
-        all => (None, all),
-    };
-    word.into_iter().chain(rest.iter().flat_map(|cell| cell.split_whitespace()).map(str::to_owned)).collect()
-}
-
-fn is_header(fields: &[String]) -> bool {
-    let begins =
-        |field: &String, stems: &[&str]| stems.iter().any(|stem| field.to_lowercase().starts_with(stem));
-    matches!(fields, [word, rest @ ..] if begins(word, &["word", "orth", "spelling", "entry", "headword", "grapheme"])
-        && rest.iter().any(|field| begins(field, &["pron", "phon", "transcr", "ipa", "arpa", "sampa", "sounds"])))
 }
 
 fn is_fraction(field: &str) -> bool {
@@ -198,10 +171,22 @@ mod tests {
             "My words;;\n;;\nWord;Probability;Pronunciation\nread;1;R IY1 D\nread;0,5;R EH1 D\nit's;1;IH1 T S",
             "word,phones\n\"read\",\"R IY1 D\"\nread,R,EH1,D\n,\nit's, IH1 T S,,",
             "word,count,pronunciation\nread,12,R IY1 D\nread,1,R EH1 D\nit's,1,IH1 T S",
+            "My words\nread R IY1 D\nread R EH1 D\nit's IH1 T S",
+            "Dictionary\nSpring term 2024\n\nread\tR IY1 D\nread\tR EH1 D\tpast\nit's\tIH1 T S",
+            "read,R IY1 D,checked\nread,R EH1 D,\"past, too\"\nit's,IH1 T S",
+            "notes,Phones,word,by\nchecked,R IY1 D,read,me\n,R EH1 D,read\n\"a, b\",IH1 T S,it's,",
+            "word phones\nread R IY1 D\nread R EH1 D\nit's IH1 T S",
             "read [read] R IY1 D\nread\t/R EH1 D/\n\"it's\"\t\"IH1 T S\"",
         ] {
             assert_eq!(Dictionary::parse(saved).unwrap(), clean, "{saved}");
         }
+    }
+
+    #[test]
+    fn case_is_kept_only_where_it_tells_words_apart() {
+        let dictionary = Dictionary::parse("Sar S a\nsar s a\nTi t i\nti t i\nKO k o\nKo K o\n").unwrap();
+        let words: Vec<&str> = dictionary.entries().map(|(word, _)| word).collect();
+        assert_eq!(words, ["KO", "Ko", "Sar", "ko", "ko", "sar", "ti"]);
     }
 
     #[test]

@@ -3,6 +3,7 @@
 mod numbers;
 mod sheet;
 mod stack;
+mod workbook;
 mod write;
 
 use std::path::Path;
@@ -11,12 +12,16 @@ use foldhash::fast::RandomState;
 use indexmap::IndexSet;
 use serde::{Deserialize, Serialize};
 
-pub use sheet::{Sheet, parse, read, read_with_header};
+pub use sheet::{Sheet, parse, read, read_text, read_with_header};
+pub(crate) use workbook::is_workbook;
 
-/// Whether a path names a table rather than audio or a folder. Workbooks count, so that [`read`] can say
-/// how to convert them.
+/// The most text that is read as tables.
+pub const LARGEST_MB: u64 = 1000;
+
+/// Whether a path names a table rather than audio or a folder. Workbooks of every kind count, so that [`read`]
+/// can say how to convert them.
 pub fn is_table(path: impl AsRef<Path>) -> bool {
-    const EXTENSIONS: [&str; 8] = ["csv", "tsv", "tab", "txt", "table", "xlsx", "xls", "ods"];
+    const EXTENSIONS: [&str; 9] = ["csv", "tsv", "tab", "txt", "table", "xlsx", "xlsm", "xls", "ods"];
     let path = path.as_ref();
     let extension = path.extension().unwrap_or_default();
     EXTENSIONS.iter().any(|known| extension.eq_ignore_ascii_case(known)) && !path.is_dir()

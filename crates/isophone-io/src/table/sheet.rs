@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use csv::StringRecord;
 use serde::{Deserialize, Serialize};
 
-use super::{Column, Table, needs_guard};
+use super::{Column, LARGEST_MB, Table, needs_guard, workbook};
 use crate::error::{listed, quoted};
 use crate::{Error, ErrorKind, Result, text};
 
@@ -34,20 +34,37 @@ pub fn read(path: impl AsRef<Path>) -> Result<Sheet> {
 /// As [`read`], where the header is the first row that has one of `names`, if any does.
 pub fn read_with_header(path: impl AsRef<Path>, names: &[&str]) -> Result<Sheet> {
     let path = path.as_ref();
-    let extension = path.extension().unwrap_or_default();
-    if ["xlsx", "xls", "ods"].iter().any(|workbook| extension.eq_ignore_ascii_case(workbook)) {
-        return Err(unusable("is a spreadsheet workbook; save the sheet as CSV").in_file(path));
+    let text = read_text(path, names)?;
+    let sheet = match workbook::is_workbook(path) {
+        // Its numbers have decimal points, as they must between commas.
+        true => parse_with(&text, b'\t', names).map(|sheet| Sheet { separator: b',', ..sheet }),
+        false => parse(&text, names),
+    };
+    Ok(Sheet { path: path.to_owned(), ..sheet.map_err(|error| error.in_file(path))? })
+}
+
+/// A text file, or a workbook's sheet with tabs between its cells. That is the sheet with one of `names` for a column.
+pub fn read_text(path: &Path, names: &[&str]) -> Result<String> {
+    check_size(path.metadata().map_or(0, |file| file.len())).map_err(|error| error.in_file(path))?;
+    if workbook::is_workbook(path) { workbook::text(path, names) } else { text::read(path) }
+}
+
+fn check_size(bytes: u64) -> Result<()> {
+    match bytes >> 20 {
+        size if size > LARGEST_MB => {
+            Err(unusable(format!("is {size} MB, and the limit for a table is {LARGEST_MB} MB; split it")))
+        }
+        _ => Ok(()),
     }
-    let sheet = parse(&text::read(path)?, names).map_err(|error| error.in_file(path))?;
-    Ok(Sheet { path: path.to_owned(), ..sheet })
 }
 
 /// As [`read_with_header`], for text in memory.
 pub fn parse(text: &str, names: &[&str]) -> Result<Sheet> {
-    if u32::try_from(text.len()).is_err() {
-        return Err(unusable("is larger than 4 GB, the limit for a table; split it"));
-    }
-    let separator = find_separator(text, names);
+    parse_with(text, find_separator(text, names), names)
+}
+
+fn parse_with(text: &str, separator: u8, names: &[&str]) -> Result<Sheet> {
+    check_size(text.len() as u64)?;
     let sample: Vec<StringRecord> = records(text, separator).take(SAMPLE_ROWS).collect();
     let header_row =
         find_header(&sample, names).ok_or_else(|| unusable("is empty; it needs a header and rows"))?;

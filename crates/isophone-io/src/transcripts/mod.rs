@@ -52,7 +52,7 @@ pub fn parse_dialogue(text: &str) -> Option<Vec<Turn>> {
 
 /// Reads a list that gives recordings' names with what is said in each.
 pub fn read_prompts(path: &Path) -> Result<Vec<Prompt>> {
-    if is_workbook(path) {
+    if table::is_workbook(path) {
         return Ok(lists::in_sheet(&table::read_with_header(path, &lists::TEXT_COLUMNS)?).unwrap_or_default());
     }
     read(path, lists::prompts)
@@ -60,15 +60,10 @@ pub fn read_prompts(path: &Path) -> Result<Vec<Prompt>> {
 
 /// Reads a lesson: a sentence on each line, perhaps after a number or a bullet, or a list of prompts.
 pub fn read_sentences(path: &Path) -> Result<Vec<String>> {
-    if is_workbook(path) {
+    if table::is_workbook(path) {
         return Ok(read_prompts(path)?.into_iter().map(|prompt| prompt.text).collect());
     }
     read(path, lists::sentences)
-}
-
-fn is_workbook(path: &Path) -> bool {
-    path.extension()
-        .is_some_and(|found| ["xlsx", "xls", "ods"].iter().any(|known| found.eq_ignore_ascii_case(known)))
 }
 
 fn read<T>(path: &Path, parse: fn(&str) -> Result<T>) -> Result<T> {

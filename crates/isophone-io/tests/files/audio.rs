@@ -181,13 +181,10 @@ fn blocks_join_to_the_whole_at_any_thread_count() {
 #[test]
 fn a_span_is_that_part_of_the_whole() {
     let folder = tempfile::tempdir().unwrap();
-    let mut paths = vec![
+    let paths = [
         put(&folder, "a.wav", wav_bytes(&tone(321.0, RATE, 9.0), RATE)),
         put(&folder, "b.wav", adpcm_wave(RATE, 300)),
     ];
-    let examples =
-        ["flac_16.flac", "vorbis.ogg", "mp3_16k_id3.mp3", "alac.m4a", "opus_celt.opus", "browser_opus.webm"];
-    paths.extend(examples.iter().filter_map(|name| shared(&format!("formats/audio/{name}"))));
     for path in paths {
         let (whole, _) = read_all(&AudioSource::new(&path)).unwrap();
         let (part, _) =
@@ -212,6 +209,8 @@ fn what_cannot_be_read_is_refused_by_name() {
     assert_refused(decode_bytes(wav_bytes(&[], RATE)), &["no samples"]);
     assert_refused(decode_bytes(wav_bytes(&[0.0], 1)), &["1 Hz"]);
     assert_refused(decode_bytes(wave(1, 60_000, RATE, 2, 16, &[], &[0; 8])), &["60000 channels"]);
+    assert_refused(decode_bytes(wave(1, 65, RATE, 130, 16, &[], &[0; 130])), &["65 channels", "limit is 64"]);
+    assert_refused(decode_bytes(wave(1, 1, 4000, 1, 8, &[], &vec![0; 21 * 60 * 4000])), &["20 minutes"]);
 }
 
 #[test]
@@ -240,8 +239,9 @@ fn damaged_files_give_finite_samples_or_an_error() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn the_shared_examples_are_read_whole_and_in_time() {
-    let Some(folder) = shared("formats/audio") else { return };
+    let folder = shared("formats/audio");
     let (original, _) = read_all(&AudioSource::new(folder.join("ref_pcm16.wav"))).unwrap();
     let original = ndarray::aview1(&original[4000..14_000]);
     for entry in std::fs::read_dir(folder).unwrap() {

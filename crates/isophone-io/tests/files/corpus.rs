@@ -354,3 +354,10 @@ fn sessions_are_one_speaker_where_the_table_or_the_suggested_option_says_so() {
     let corpus = find(&groups, Discovery::default());
     assert_eq!((corpus.speakers.len(), corpus.notes.len()), (2, 0));
 }
+
+#[test]
+fn wildcards_that_the_shell_left_are_expanded() {
+    let folder = folder_of(&["[1]/a.wav", "[1]/b.wav", "[1]/.c.wav", "[1]/d.flac"]);
+    assert_eq!(summary(&find(folder.path().join("[1]/*.wav"), Discovery::default())), "a: a; b: b");
+    assert_refused(discover(&[folder.path().join("*.mp3")], &Discovery::default()), &["*.mp3", "no such"]);
+}

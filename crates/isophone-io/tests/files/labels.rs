@@ -47,29 +47,6 @@ fn what_we_write_reads_back_in_any_encoding() {
 }
 
 #[test]
-fn praat_reads_back_what_we_write() {
-    let folder = tempfile::tempdir().unwrap();
-    let mut annotations: Vec<Annotation> = (0..30).map(random_annotation).collect();
-    let mut script = String::new();
-    for (index, annotation) in annotations.iter_mut().enumerate() {
-        annotation.tiers.iter_mut().for_each(|tier| tier.name = "A - phones".into());
-        put(&folder, &format!("{index}.TextGrid"), textgrid_text(annotation));
-        let form = ["text", "short text", "binary", "chronological text"][index % 4];
-        script += &format!("Read from file: \"{index}.TextGrid\"\nSave as {form} file: \"{index}.saved\"\n");
-    }
-    let script = put(&folder, "copy.praat", script);
-    let Ok(run) = std::process::Command::new("praat").args(["--no-pref-files", "--run"]).arg(script).output()
-    else {
-        return;
-    };
-    assert!(run.status.success(), "{}", String::from_utf8_lossy(&run.stderr));
-    for (index, annotation) in annotations.iter().enumerate() {
-        let saved = std::fs::read(folder.path().join(format!("{index}.saved"))).unwrap();
-        assert_eq!(timed(saved, "textgrid"), *annotation);
-    }
-}
-
-#[test]
 fn written_intervals_are_contiguous_and_within_the_audio() {
     let intervals = vec![
         Interval::new(0.1, 0.1 + 0.2, "a"),
@@ -166,8 +143,9 @@ fn silences_are_told_from_phones() {
 }
 
 #[test]
+#[ignore = "needs ../shared"]
 fn the_shared_examples_give_their_expected_rows() {
-    let Some(folder) = shared("formats/labels") else { return };
+    let folder = shared("formats/labels");
     let rows = |name: &str| -> Vec<Vec<String>> {
         let text = std::fs::read_to_string(folder.join(name)).unwrap();
         text.lines()

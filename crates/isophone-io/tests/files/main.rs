@@ -1,4 +1,4 @@
-//! Each kind of file that users bring, made here and read back. The shared examples are checked too when present.
+//! Each kind of file that users bring, made here and read back. The ignored tests check the shared examples.
 
 mod audio;
 mod corpus;
@@ -21,9 +21,8 @@ fn put(folder: impl AsRef<Path>, name: &str, contents: impl AsRef<[u8]>) -> Path
     path
 }
 
-fn shared(part: &str) -> Option<PathBuf> {
-    Some(Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(part))
-        .filter(|path| path.exists())
+fn shared(part: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join("../../../shared").join(part)
 }
 
 fn seeded(seed: u64) -> ChaCha12Rng {

@@ -2,21 +2,23 @@
 
 use isophone_io::arrays::{npy_bytes, read_npy};
 use isophone_io::model::ModelFile;
-use ndarray::{Array2, array};
-use ndarray_npy::{ReadNpyExt, WriteNpyExt};
+use ndarray::array;
 use serde_json::json;
 
 use crate::{assert_refused, damage, put, seeded};
 
 #[test]
-fn arrays_agree_with_another_implementation() {
+fn arrays_read_as_numpy_saves_them() {
     let frames = array![[1.0f32, 2.0, 3.5], [-4.0, 0.25, 6.0]];
-    assert_eq!(Array2::<f32>::read_npy(&npy_bytes(frames.t())[..]).unwrap(), frames.t());
-
     let folder = tempfile::tempdir().unwrap();
-    let mut fortran = Vec::new();
-    frames.mapv(f64::from).t().write_npy(&mut fortran).unwrap();
-    assert_eq!(read_npy(put(&folder, "a.npy", &fortran)).unwrap(), frames.t());
+    assert_eq!(read_npy(put(&folder, "a.npy", npy_bytes(frames.t()))).unwrap(), frames.t());
+
+    let header = format!("{:115}\n", "{'descr': '>f8', 'fortran_order': True, 'shape': (3, 2), }");
+    let values: Vec<u8> = frames.iter().flat_map(|&value| f64::from(value).to_be_bytes()).collect();
+    for preamble in [&b"\x93NUMPY\x01\0\x74\0"[..], b"\x93NUMPY\x02\0\x74\0\0\0"] {
+        let file = [preamble, header.as_bytes(), &values].concat();
+        assert_eq!(read_npy(put(&folder, "a.npy", file)).unwrap(), frames.t());
+    }
 
     let mut halves = npy_bytes(frames.view())[..128].to_vec();
     halves[23] = b'2';

@@ -90,5 +90,8 @@ fn what_is_wrong_is_named_with_its_line() {
     assert_refused(numbers("a,b,c\nx,1,2\n\"y,2,3\nz,3,4\n", "b"), &["line 3", "quote"]);
     assert_refused(numbers("a,b\n1,2\n", "F1"), &["\"F1\"", "\"a\", \"b\""]);
     assert_refused(numbers("a,a\n1,2\n", "a"), &["two columns"]);
-    assert_refused(read("vowels.xlsx"), &["vowels.xlsx", "CSV"]);
+    assert_refused(
+        read(crate::put(tempfile::tempdir().as_ref().unwrap(), "vowels.xls", "old")),
+        &["vowels.xls", "CSV"],
+    );
 }

@@ -29,7 +29,13 @@ fn last_results(command: &str) -> &'static [&'static str] {
         "analyze" | "demo" => {
             &["report.html", "contrasts.csv", "tokens.csv", "speaker_distances.csv", "speaker_summary.csv"]
         }
-        "assess" => &["report.html", "phones.csv", "words.csv", "utterances.csv", "unknown_words.csv"],
+        "assess" => &[
+            "report.html",
+            "phone_scores.csv",
+            "word_scores.csv",
+            "utterance_scores.csv",
+            "speaker_scores.csv",
+        ],
         "align" | "train" => &["unknown_words.csv"],
         "evaluate" => &["discrimination.csv"],
         "recognize" => &["matches.csv"],
@@ -49,7 +55,8 @@ impl Destination {
     ) -> Result<Option<Self>> {
         let Some(output) = output else { return Ok(None) };
         let settings = serde_json::to_value(settings).map_err(Error::setting)?;
-        let mut protected: Vec<PathBuf> = inputs.iter().filter_map(Input::path).map(Path::to_owned).collect();
+        let mut protected: Vec<PathBuf> =
+            Input::expand_wildcards(inputs).iter().filter_map(Input::path).map(Path::to_owned).collect();
         protected.extend(protected::paths_in::<Settings>(&settings));
         let mut record = json!({
             "version": crate::VERSION,

@@ -70,6 +70,11 @@ impl Labelling {
                 listed_up_to(PHONES_LISTED, phones.iter().copied().step_by(phones.len() / 5))
             )));
         }
+        let compared = |survey: &Survey| {
+            let own = survey.labels.iter().map(|label| self.plain(label));
+            own.filter(|phone| self.is_reported(phone)).collect::<BTreeSet<_>>().len()
+        };
+        super::limits::check_contrast_count(surveys.iter().map(compared))?;
         if phones.is_empty() || surveys.iter().any(|survey| survey.needs_aligning) {
             return Ok(());
         }

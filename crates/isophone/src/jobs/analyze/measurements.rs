@@ -1,14 +1,14 @@
 //! Tables as input: formants or any other measurements, new-fave's output, and our own `tokens.csv`.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
-use isophone_io::corpus::{Input, Speaker, describe_speakers};
+use isophone_io::corpus::{Input, Speaker, align_columns, describe_speakers};
 use ndarray::Array2;
 
 use super::gather::{Gathered, Row, Summary};
 use super::labelling::{Labelling, Survey};
-use super::limits::check_speaker_count;
+use super::limits::{check_speaker_count, check_table_sizes, check_table_tokens};
 use super::settings::AnalyzeSettings;
 use super::sheet::{Maker, Measurements, TokenRows};
 use crate::{Error, Result, Run};
@@ -18,8 +18,13 @@ pub(super) fn summarise(
     settings: &AnalyzeSettings,
     run: &Run,
 ) -> Result<Vec<(Speaker, Summary)>> {
-    let tables: Vec<_> =
-        inputs.iter().map(|input| Measurements::read(input, &settings.table, run)).collect::<Result<_>>()?;
+    check_table_sizes(inputs)?;
+    let mut tables: Vec<_> =
+        inputs.iter().map(|input| Measurements::read(input, &settings.table)).collect::<Result<_>>()?;
+    Measurements::name_new_fave_speakers(&mut tables);
+    if settings.table.columns.is_empty() && tables.iter().any(|table| table.maker != Maker::Isophone) {
+        run.note("Measuring in F1 and F2; --columns chooses others.");
+    }
     let columns = &tables[0].names;
     let lowered = |names: &[String]| names.join(", ").to_lowercase();
     if let Some(other) = tables.iter().find(|table| lowered(&table.names) != lowered(columns)) {
@@ -32,12 +37,17 @@ pub(super) fn summarise(
             .into());
     }
     let mut speakers: BTreeMap<&str, Vec<TokenRows>> = BTreeMap::new();
+    let mut seen = HashSet::new();
     for table in &tables {
         let found = table.tokens(run);
         if found.is_empty() {
             return Err(table.sheet.error("has no row with a speaker, a phone and every value").into());
         }
-        for (name, tokens) in found {
+        for (name, mut tokens) in found {
+            tokens.retain(|(table, rows)| table.identity(rows[0]).is_none_or(|token| seen.insert(token)));
+            if tokens.is_empty() {
+                continue;
+            }
             let earlier = speakers.entry(name).or_default();
             if !earlier.is_empty() {
                 run.note(format!(
@@ -58,6 +68,7 @@ pub(super) fn summarise(
         settings.corpus.speakers.is_empty() || settings.corpus.speakers.iter().any(|wanted| wanted == name)
     });
     check_speaker_count(speakers.len())?;
+    check_table_tokens(speakers.values().map(Vec::len).sum())?;
 
     let mut labelling = Labelling::new(&settings.tokens)?;
     if tables.iter().all(|table| table.maker == Maker::Isophone) {
@@ -78,11 +89,7 @@ pub(super) fn summarise(
         Some(((*name).to_owned(), tokens[0].0.path.clone(), summary?))
     };
     let mut speakers = with_attributes(speakers.iter().zip(summaries).filter_map(described).collect(), run);
-    for mut attributes in tables.iter().map(Measurements::attributes) {
-        for (speaker, _) in speakers.iter_mut().filter(|(speaker, _)| speaker.attributes.is_empty()) {
-            speaker.attributes = attributes.remove(speaker.name.as_str()).unwrap_or_default();
-        }
-    }
+    add_own_attributes(&mut speakers, &tables);
     Ok(speakers)
 }
 
@@ -122,4 +129,21 @@ fn with_attributes(summaries: Vec<(String, Option<PathBuf>, Summary)>, run: &Run
     }
     speakers.sort_by(|a, b| a.name.cmp(&b.name));
     speakers.into_iter().zip(summaries.into_iter().map(|(_, _, summary)| summary)).collect()
+}
+
+/// Adds the columns that describe speakers. In a table of unknown make that is a guess, which `speakers.csv` overrules.
+fn add_own_attributes(described: &mut [(Speaker, Summary)], tables: &[Measurements]) {
+    let mut speakers: Vec<Speaker> =
+        described.iter_mut().map(|(speaker, _)| std::mem::take(speaker)).collect();
+    for table in tables {
+        let mut attributes = table.attributes();
+        for speaker in
+            speakers.iter_mut().filter(|one| table.maker == Maker::NewFave || one.attributes.is_empty())
+        {
+            speaker.attributes.retain(|(_, value)| !value.is_empty());
+            speaker.attributes.extend(attributes.remove(speaker.name.as_str()).unwrap_or_default());
+        }
+    }
+    align_columns(&mut speakers);
+    described.iter_mut().zip(speakers).for_each(|((place, _), speaker)| *place = speaker);
 }

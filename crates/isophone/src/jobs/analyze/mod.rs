@@ -12,6 +12,7 @@ mod gather;
 mod labelling;
 mod limits;
 mod measurements;
+mod new_fave;
 mod outside;
 mod publish;
 mod recode;
@@ -68,6 +69,7 @@ pub fn analyze(
 
 pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -> Result<Analysis> {
     settings.check()?;
+    let inputs = &new_fave::one_table_each(&Input::expand_wildcards(inputs), run);
     let speakers = match inputs.iter().filter(|input| input.is_table()).count() {
         0 => summarise_recordings(inputs, settings, run)?,
         tables if tables == inputs.len() => measurements::summarise(inputs, settings, run)?,

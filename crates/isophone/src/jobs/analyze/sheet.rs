@@ -10,6 +10,7 @@ use isophone_io::table::{self, Sheet};
 
 use super::context::Context;
 use super::limits::MOST_DIMENSIONS;
+use super::new_fave::is_own_column;
 use super::settings::TableSettings;
 use super::token::LABEL_COLUMNS;
 use crate::language::stress::split_stress;
@@ -39,7 +40,8 @@ pub(super) struct Measurements {
     token_key: Vec<usize>,
     /// File, word, previous, next, stress, and the two neighbours within the word.
     context: [Option<usize>; 7],
-    times: [Vec<f64>; 2],
+    /// The start and end of each row's token, and the row's own time. Empty where they are not given.
+    times: [Vec<f64>; 3],
     pub names: Vec<String>,
     pub values: Vec<Vec<f64>>,
 }
@@ -48,7 +50,7 @@ pub(super) struct Measurements {
 pub(super) type TokenRows<'a> = (&'a Measurements, Vec<usize>);
 
 impl Measurements {
-    pub fn read(input: &Input, settings: &TableSettings, run: &Run) -> Result<Self> {
+    pub fn read(input: &Input, settings: &TableSettings) -> Result<Self> {
         let phone_names = settings.phone_column.as_deref().map_or(PHONE_COLUMNS.to_vec(), |name| vec![name]);
         let sheet = match input {
             Input::Table(sheet) => sheet.clone(),
@@ -60,6 +62,11 @@ impl Measurements {
             () if has_all(&LABEL_COLUMNS) => Maker::Isophone,
             () => Maker::Unknown,
         };
+        if has_all(&["param", "F1"]) && (maker == Maker::NewFave || has_all(&["error"])) {
+            let cause = "holds new-fave's DCT coefficients (the column \"param\"), not formants; give its *_tracks.csv \
+                         or *_points.csv, or the whole folder";
+            return Err(sheet.error(cause).into());
+        }
         let first_of = |names: &[&str]| names.iter().find_map(|name| sheet.find(name));
         let chosen = |name: &Option<String>, flag: &str| {
             name.as_ref().map(|name| sheet.require(name, &format!("correct --{flag}"))).transpose()
@@ -81,7 +88,7 @@ impl Measurements {
             [file, word, previous, next, sheet.find("stress"), sheet.find("pre_seg"), sheet.find("fol_seg")];
 
         let speakers = match chosen(&settings.speaker_column, "speaker-column")?.or(sheet.find("speaker")) {
-            None if maker == Maker::NewFave => new_fave_speakers(&sheet, file),
+            None if maker == Maker::NewFave => vec![String::new(); sheet.rows()],
             found => {
                 let column = found.map_or_else(
                     || sheet.require("speaker", "name the speaker's column with --speaker-column"),
@@ -90,12 +97,10 @@ impl Measurements {
                 (0..sheet.rows()).map(|row| sheet.text(row, column).to_owned()).collect()
             }
         };
-        let columns = measurement_columns(&sheet, settings, maker, run)?;
+        let columns = measurement_columns(&sheet, settings, maker)?;
         let values = columns.iter().map(|&column| sheet.numbers(column)).collect::<Result<_, _>>()?;
         let names = columns.iter().map(|&column| sheet.headers()[column].clone()).collect();
-        // Times are only passed on, so another tool's format for them is no fault.
-        let times = ["start", "end"]
-            .map(|name| sheet.find(name).and_then(|column| sheet.numbers(column).ok()).unwrap_or_default());
+        let times = times(&sheet, maker);
         Ok(Self {
             path: input.path().map(Path::to_owned),
             sheet,
@@ -110,6 +115,35 @@ impl Measurements {
         })
     }
 
+    /// new-fave knows a speaker by the recording and the tier group, and may write each group to its own table. One
+    /// group name in two recordings may be two people, so it only tells apart the speakers of a recording.
+    pub fn name_new_fave_speakers(tables: &mut [Self]) {
+        let names = |sheet: Arc<Sheet>| {
+            let columns = [sheet.find("file_name"), sheet.find("group").or(sheet.find("speaker_num"))];
+            (0..sheet.rows())
+                .map(move |row| columns.map(|at| at.map_or("", |at| sheet.text(row, at)).to_owned()))
+        };
+        let mut groups: HashMap<String, BTreeSet<String>> = HashMap::new();
+        for table in tables.iter().filter(|table| table.maker == Maker::NewFave) {
+            names(table.sheet.clone())
+                .for_each(|[file, group]| groups.entry(file).or_default().extend([group]));
+        }
+        for table in tables.iter_mut().filter(|table| table.maker == Maker::NewFave) {
+            let rows = table.speakers.iter_mut().zip(names(table.sheet.clone()));
+            for (speaker, [file, group]) in rows.filter(|(speaker, _)| speaker.is_empty()) {
+                *speaker = if groups[&file].len() > 1 { format!("{file}/{group}") } else { file };
+            }
+        }
+    }
+
+    /// What tells a token of new-fave's from the others in its folder, whichever table it is in.
+    pub fn identity(&self, row: usize) -> Option<(&Path, Vec<&str>)> {
+        let folder = self.path.as_deref()?.parent().filter(|_| self.maker == Maker::NewFave)?;
+        let key = self.token_key.iter().map(|&column| self.sheet.text(row, column));
+        let key: Vec<&str> = key.chain([self.speakers[row].as_str()]).collect();
+        (!key[0].is_empty()).then_some((folder, key))
+    }
+
     pub fn file(&self, row: usize) -> &str {
         self.cell(row, self.context[0])
     }
@@ -118,7 +152,8 @@ impl Measurements {
     pub fn attributes(&self) -> HashMap<&str, Vec<(String, String)>> {
         let mut attributes: HashMap<&str, Vec<_>> = HashMap::new();
         let is_used = |column: usize| {
-            self.maker != Maker::Unknown
+            self.maker == Maker::Isophone
+                || self.maker == Maker::NewFave && is_own_column(&self.sheet.headers()[column])
                 || column == self.phone
                 || self.context.contains(&Some(column))
                 || self.names.contains(&self.sheet.headers()[column])
@@ -185,6 +220,9 @@ impl Measurements {
             .file_name()
             .unwrap_or_default()
             .to_string_lossy();
+        let [.., times] = &self.times;
+        let tracks = speakers.values_mut().flatten().filter(|_| !times.is_empty());
+        tracks.for_each(|(_, rows)| rows.sort_by(|&a, &b| times[a].total_cmp(&times[b])));
         if incomplete > 0 {
             run.note(format!(
                 "{name}: left out {} with no speaker, phone or value.",
@@ -205,7 +243,8 @@ impl Measurements {
         let label = self.sheet.text(rows[0], self.phone);
         let [previous, next] = [previous, next].map(|label| if is_silence(label) { "" } else { label });
         let stated = ["0", "1", "2"].iter().position(|digit| *digit == stress.trim_end_matches(".0"));
-        let [start, end] = self.times.each_ref().map(|times| times.get(rows[0]).copied().unwrap_or(f64::NAN));
+        let [start, end, _] =
+            self.times.each_ref().map(|times| times.get(rows[0]).copied().unwrap_or(f64::NAN));
         Context {
             label,
             word,
@@ -220,12 +259,7 @@ impl Measurements {
     }
 }
 
-fn measurement_columns(
-    sheet: &Sheet,
-    settings: &TableSettings,
-    maker: Maker,
-    run: &Run,
-) -> Result<Vec<usize>> {
+fn measurement_columns(sheet: &Sheet, settings: &TableSettings, maker: Maker) -> Result<Vec<usize>> {
     let named = |name: &str| sheet.require(name.trim(), "name the columns of measurements with --columns");
     let columns: Vec<usize> = match (settings.columns.is_empty(), maker) {
         (false, _) => settings.columns.iter().map(|name| named(name)).collect::<Result<_, _>>()?,
@@ -238,11 +272,7 @@ fn measurement_columns(
                 .filter(|&column| !sheet.headers()[column].is_empty())
                 .collect()
         }
-        (true, _) => {
-            let columns = vec![named("F1")?, named("F2")?];
-            run.note("Measuring in F1 and F2; --columns chooses others.");
-            columns
-        }
+        (true, _) => vec![named("F1")?, named("F2")?],
     };
     if !(1..=MOST_DIMENSIONS).contains(&columns.len()) {
         let cause = format!(
@@ -254,17 +284,14 @@ fn measurement_columns(
     Ok(columns)
 }
 
-/// new-fave knows a speaker by the recording and the tier group. The same group name in two recordings may be
-/// two people, so the group only tells apart the speakers of one recording.
-fn new_fave_speakers(sheet: &Sheet, file: Option<usize>) -> Vec<String> {
-    let group = sheet.find("group").or(sheet.find("speaker_num"));
-    let names = |row: usize| [file, group].map(|column| column.map_or("", |column| sheet.text(row, column)));
-    let mut groups: HashMap<&str, BTreeSet<&str>> = HashMap::new();
-    for [file, group] in (0..sheet.rows()).map(names) {
-        groups.entry(file).or_default().insert(group);
+/// Times are only passed on, so another tool's format for them is no fault.
+fn times(sheet: &Sheet, maker: Maker) -> [Vec<f64>; 3] {
+    let column = |name| sheet.find(name).and_then(|column| sheet.numbers(column).ok()).unwrap_or_default();
+    let time = column("time");
+    if maker != Maker::NewFave {
+        return [column("start"), column("end"), time];
     }
-    let speaker = |[file, group]: [&str; 2]| {
-        if groups[file].len() > 1 { format!("{file}/{group}") } else { file.to_owned() }
-    };
-    (0..sheet.rows()).map(names).map(speaker).collect()
+    let start: Vec<f64> = time.iter().zip(column("rel_time")).map(|(time, elapsed)| time - elapsed).collect();
+    let end = start.iter().zip(column("dur")).map(|(start, duration)| start + duration).collect();
+    [start, end, time]
 }

@@ -1,6 +1,7 @@
 //! The `spectrogram` job: frame features for each recording.
 
 mod extractor;
+mod origins;
 mod plot;
 mod settings;
 
@@ -8,13 +9,15 @@ use std::path::Path;
 use std::sync::{Arc, OnceLock};
 
 pub use extractor::Extractor;
+use isophone_core::features::Band;
 use isophone_io::arrays;
-use isophone_io::corpus::{Input, Recording};
+use isophone_io::corpus::{Input, Recording, Speaker};
 use isophone_report::figure::Figure;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 pub use settings::{Format, Kind, SpectrogramSettings};
 
+use self::origins::Origins;
 use crate::frames::decode::Signal;
 use crate::frames::source::Features;
 use crate::output::destination::Destination;
@@ -52,6 +55,9 @@ pub fn spectrogram(
 }
 
 /// As [`spectrogram`], but hands each recording's result to `keep` as soon as it is ready, and holds only what that returns.
+///
+/// All of a run's features have one origin. Without a `band` or a `basis`, a run that meets both wide-band and
+/// telephone speakers starts again in the telephone band, and `keep` then gets its first recordings a second time.
 pub fn spectrogram_each<Kept: Send>(
     inputs: &[Input],
     settings: &SpectrogramSettings,
@@ -60,26 +66,51 @@ pub fn spectrogram_each<Kept: Send>(
     keep: &(dyn Fn(Spectrogram) -> Kept + Sync),
 ) -> Result<Vec<Kept>> {
     run.install(|| {
-        let tasks = Extraction::all(inputs, settings, run)?;
-        let destination = Destination::open("spectrogram", output, inputs, settings, run)?;
-        let kept = run.map_tasks("Computing features", &tasks, |task, features| {
-            let profile = task.profile(&features);
-            let deliver = |(recording, features): (&Recording, Option<Features>)| {
-                let spectrogram = drawn(recording, features?, &profile, settings, run);
-                let written = destination
-                    .as_ref()
-                    .map_or(Ok(()), |folder| write(&spectrogram, settings.format, folder));
-                Some(written.and_then(|()| run.check()).map(|()| keep(spectrogram)))
-            };
-            task.recordings.par_iter().zip(features).filter_map(deliver).collect::<Result<Vec<Kept>>>()
-        })?;
-        let kept: Vec<Kept> = kept.into_iter().flatten().collect();
-        if kept.is_empty() {
-            return Err(run.nothing_done("no recording could be read"));
+        require_within("plot-start", settings.plot_start, 0.0..=86_400.0)?;
+        require_within("plot-seconds", settings.plot_seconds, 0.1..=120.0)?;
+        let extractor = Extractor::new(settings)?;
+        let speakers = settings.corpus.speakers(inputs, Layout::WholeRecordings, run)?;
+        let attempt = |settings: &SpectrogramSettings, extractor, origins: &Origins| {
+            let destination = Destination::open("spectrogram", output, inputs, settings, run)?;
+            let tasks = Extraction::all(&speakers, settings, extractor, run);
+            let kept = deliver_all(&tasks, origins, destination.as_ref(), keep, run)?;
+            destination.map_or(Ok(()), |destination| destination.finish(run)).map(|()| kept)
+        };
+        // Listening to everyone first would cost every corpus a second decoding, and few are mixed.
+        let origins = Origins::default();
+        let outcome = attempt(settings, extractor, &origins);
+        if let Some(note) = origins.note().filter(|_| settings.kind == Kind::Intrinsic) {
+            run.note(note);
         }
-        destination.map_or(Ok(()), |destination| destination.finish(run))?;
-        Ok(kept)
+        if !origins.differ() {
+            return outcome;
+        }
+        speakers.iter().flat_map(|speaker| &speaker.recordings).for_each(|one| one.add_to(&run.sources));
+        let narrow = SpectrogramSettings { band: Some(Band::Telephone), ..settings.clone() };
+        attempt(&narrow, Extractor::new(&narrow)?, &Origins::default())
     })
+}
+
+fn deliver_all<Kept: Send>(
+    tasks: &[Extraction],
+    origins: &Origins,
+    destination: Option<&Destination>,
+    keep: &(dyn Fn(Spectrogram) -> Kept + Sync),
+    run: &Run,
+) -> Result<Vec<Kept>> {
+    let kept = run.map_tasks("Computing features", tasks, |task, features| {
+        origins.admit(&task.recordings, &features)?;
+        let profile = task.profile(&features);
+        let deliver = |(recording, features): (&Recording, Option<Features>)| {
+            let spectrogram = drawn(recording, features?, &profile, &task.settings, run);
+            let written =
+                destination.map_or(Ok(()), |folder| write(&spectrogram, task.settings.format, folder));
+            Some(written.and_then(|()| run.check()).map(|()| keep(spectrogram)))
+        };
+        task.recordings.par_iter().zip(features).filter_map(deliver).collect::<Result<Vec<Kept>>>()
+    })?;
+    let kept: Vec<Kept> = kept.into_iter().flatten().collect();
+    if kept.is_empty() { Err(run.nothing_done("no recording could be read")) } else { Ok(kept) }
 }
 
 #[derive(Serialize, Deserialize)]
@@ -92,11 +123,12 @@ struct Extraction {
 }
 
 impl Extraction {
-    fn all(inputs: &[Input], settings: &SpectrogramSettings, run: &Run) -> Result<Vec<Self>> {
-        let extractor = Extractor::new(settings)?;
-        require_within("plot-start", settings.plot_start, 0.0..=86_400.0)?;
-        require_within("plot-seconds", settings.plot_seconds, 0.1..=120.0)?;
-        let speakers = settings.corpus.speakers(inputs, Layout::WholeRecordings, run)?;
+    fn all(
+        speakers: &[Speaker],
+        settings: &SpectrogramSettings,
+        extractor: Extractor,
+        run: &Run,
+    ) -> Vec<Self> {
         let together = match (extractor.source.adapts_to_speaker(), &run.cluster) {
             (true, _) => usize::MAX,
             (false, Some(_)) => RECORDINGS_PER_REMOTE_TASK,
@@ -108,7 +140,7 @@ impl Extraction {
             settings: settings.clone(),
             extractor: extractor.clone(),
         };
-        Ok(speakers.iter().flat_map(|speaker| speaker.recordings.chunks(together)).map(task).collect())
+        speakers.iter().flat_map(|speaker| speaker.recordings.chunks(together)).map(task).collect()
     }
 
     /// Empty unless components are to be drawn.

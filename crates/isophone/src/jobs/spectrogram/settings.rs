@@ -44,7 +44,7 @@ pub struct SpectrogramSettings {
     /// Components, bins, bands or coefficients to keep [default: as listed under --kind; all components]
     #[arg(long, value_name = "N")]
     pub dimensions: Option<usize>,
-    /// 'wide' or 'telephone' [default: for intrinsic, each speaker's own; else wide]
+    /// 'wide' or 'telephone' [default: for intrinsic, the widest that every speaker has; else wide]
     #[arg(long)]
     pub band: Option<Band>,
     /// File format
