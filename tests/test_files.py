@@ -102,6 +102,14 @@ def test_a_workbook_reads_as_its_csv_does(run, tmp_path):
     assert '"Data", "Data Copy"' in run("analyze book.xlsx -o book", status=2)
 
 
+def test_a_stray_spelling_of_a_speaker_is_that_speaker(run, tmp_path):
+    table = pd.concat([formants("ann"), formants("B"), formants("b")], ignore_index=True)
+    table.loc[:2, "speaker"] = ["ANN", "ann.", "\uff41nn"]
+    table.to_csv(tmp_path / "typed.csv", index=False)
+    assert "two people" in run("analyze typed.csv -o out")
+    assert pd.read_csv(tmp_path / "out/tokens.csv").speaker.value_counts().tolist() == [18, 18, 18]
+
+
 def test_too_many_pairs_are_refused_before_the_work(run, tmp_path):
     rows = "".join(
         f"s{speaker},p{phone},{phone},{speaker}\n" for speaker in range(9) for phone in range(1000)

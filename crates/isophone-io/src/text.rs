@@ -46,3 +46,8 @@ pub fn canonical(text: &str) -> String {
     let text = text.trim();
     if text.is_ascii() { text.to_owned() } else { text.nfc().collect() }
 }
+
+/// What is left of a name without the ways in which typing it varies: case, width and a closing stop.
+pub fn however_typed(name: &str) -> String {
+    name.nfkc().collect::<String>().to_lowercase().trim_end_matches(['.', ',', ' ']).to_owned()
+}

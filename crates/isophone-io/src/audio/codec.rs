@@ -68,7 +68,7 @@ impl Codec {
                 interleaved: vec![0.0; channels * LONGEST_PACKET],
             });
         }
-        if parameters.codec == CODEC_ID_FLAC && std::env::var_os("SYMFLAC").is_none() {
+        if parameters.codec == CODEC_ID_FLAC {
             let decoder = StreamInfo::parse(parameters.extra_data.as_deref().unwrap_or_default())
                 .and_then(FrameDecoder::new)
                 .map_err(|cause| damaged(&cause.to_string()))?;

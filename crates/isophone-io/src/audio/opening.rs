@@ -3,8 +3,7 @@
 
 use std::io::SeekFrom;
 
-use symphonia::core::checksum::Crc32;
-use symphonia::core::io::{MediaSource, Monitor};
+use symphonia::core::io::MediaSource;
 
 /// Cover art in the tags can take many pages.
 const MOST_HEADERS: u32 = 1000;
@@ -24,27 +23,22 @@ fn bytes(media: &mut dyn MediaSource, count: usize) -> Option<Vec<u8>> {
     media.read_exact(&mut bytes).ok().map(|()| bytes)
 }
 
-/// Pages are numbered in sequence and have checksums (RFC 3533). Those of the headers have the time 0.
+/// Pages are numbered in sequence (RFC 3533), and those of the headers have the time 0.
 fn ogg_page_is_lost(media: &mut dyn MediaSource) -> Option<bool> {
     media.seek(SeekFrom::Start(0)).ok()?;
     let mut previous: Option<(u32, u32)> = None;
     for _ in 0..MOST_HEADERS {
-        let mut header = bytes(media, 27)?;
-        if !header.starts_with(b"OggS") {
-            return Some(true);
-        }
+        let header = bytes(media, 27)?;
         let field =
             |at: usize| u32::from_le_bytes([header[at], header[at + 1], header[at + 2], header[at + 3]]);
-        let (time, stream, number, stated) = (field(6) as i32, field(14), field(18), field(22));
-        let sizes = bytes(media, header[26].into())?;
-        let body = bytes(media, sizes.iter().map(|&size| usize::from(size)).sum())?;
-        header[22..26].fill(0);
-        let mut checksum = Crc32::new(0);
-        [header, sizes, body].iter().for_each(|part| checksum.process_buf_bytes(part));
-        let skips = previous.is_some_and(|before| before.0 == stream && before.1.wrapping_add(1) != number);
-        if skips || checksum.crc() != stated || time > 0 {
-            return Some(skips || checksum.crc() != stated);
+        let (time, stream, number) = (field(6) as i32, field(14), field(18));
+        let is_lost = !header.starts_with(b"OggS")
+            || previous.is_some_and(|before| before.0 == stream && before.1.wrapping_add(1) != number);
+        if is_lost || time > 0 {
+            return Some(is_lost);
         }
+        let length = bytes(media, header[26].into())?.into_iter().map(i64::from).sum();
+        media.seek(SeekFrom::Current(length)).ok()?;
         previous = Some((stream, number));
     }
     None

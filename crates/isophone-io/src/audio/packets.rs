@@ -112,6 +112,9 @@ impl PacketDecoder {
             (container == "matroska" && demuxer.reader.tracks().len() == 1)
                 .then_some((seconds * f64::from(layout.rate)) as u64)
         });
+        // A movie states the length of its track before the start was trimmed.
+        let stated_frames =
+            stated_frames.map(|frames| frames.saturating_sub(movie.priming.map_or(0, |_| delay)));
         layout.check_length(stated_frames.unwrap_or(0))?;
         Ok(Self {
             demuxer,

@@ -4,6 +4,8 @@ use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::path::{Path, PathBuf};
 
 use isophone_io::corpus::{Input, Speaker, align_columns, describe_speakers};
+use isophone_io::quoted;
+use isophone_io::text::however_typed;
 use ndarray::Array2;
 
 use super::gather::{Gathered, Row, Summary};
@@ -57,6 +59,7 @@ pub(super) fn summarise(
             earlier.extend(tokens);
         }
     }
+    join_misspelt(&mut speakers, run);
     if let Some(absent) = settings.corpus.speakers.iter().find(|name| !speakers.contains_key(name.as_str())) {
         let known: Vec<&str> = speakers.keys().take(20).copied().collect();
         return Err(Error::Setting(format!(
@@ -91,6 +94,30 @@ pub(super) fn summarise(
     let mut speakers = with_attributes(speakers.iter().zip(summaries).filter_map(described).collect(), run);
     add_own_attributes(&mut speakers, &tables);
     Ok(speakers)
+}
+
+/// A few rows under "ANN" or "ann." are ann's. Two spellings that are both common may be two people.
+fn join_misspelt(speakers: &mut BTreeMap<&str, Vec<TokenRows>>, run: &Run) {
+    const RARER_BY: usize = 4;
+    let mut names: Vec<&str> = speakers.keys().copied().collect();
+    names.sort_by_key(|name| std::cmp::Reverse(speakers[name].len()));
+    let mut spellings = BTreeMap::new();
+    for name in names {
+        let usual = *spellings.entry(however_typed(name)).or_insert(name);
+        if usual != name && RARER_BY * speakers[name].len() <= speakers[usual].len() {
+            let stray = speakers.remove(name).unwrap_or_default();
+            run.note(format!("Speaker {} is taken to be {}.", quoted(name), quoted(usual)));
+            let tokens = speakers.entry(usual).or_default();
+            tokens.extend(stray);
+            tokens.sort_by_key(|(table, rows)| (std::ptr::from_ref(*table), rows[0]));
+        } else if usual != name {
+            run.note(format!(
+                "Speakers {} and {} are taken as two people; if they are one, spell them alike.",
+                quoted(usual),
+                quoted(name)
+            ));
+        }
+    }
 }
 
 fn summary(tokens: &[TokenRows], labelling: &Labelling, settings: &AnalyzeSettings) -> Option<Summary> {

@@ -54,13 +54,13 @@ pub(super) fn one_table_each(inputs: &[Input], run: &Run) -> Vec<Input> {
     // A track's mean is not its point, so everyone gets the same kind if they can.
     let common =
         (0..MEASURED).find(|kind| kinds.values().filter(has_formants).all(|found| found.contains(kind)));
-    let before = inputs.len();
+    let (before, is_new_fave) = (inputs.len(), kinds.values().any(|found| has_formants(&found)));
     inputs.retain(|input| {
-        let Some((stem, kind)) = input.path().and_then(split) else { return true };
+        let Some((stem, kind)) = input.path().and_then(split).filter(|_| is_new_fave) else { return true };
         let chosen = common.filter(|_| has_formants(&&kinds[&stem]));
-        chosen.or(kinds[&stem].iter().copied().min()) == Some(kind)
+        input.is_table() && chosen.or(kinds[&stem].iter().copied().min()) == Some(kind)
     });
-    if inputs.len() < before && kinds.values().any(|found| has_formants(&found)) {
+    if inputs.len() < before {
         run.note(match common {
             Some(0) => {
                 "Reading new-fave's tracks, so that each token counts once; give *_points.csv for its points."
