@@ -1,6 +1,5 @@
 """The same work in well-written NumPy and SciPy, to race against and to check against."""
 
-import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable
@@ -14,7 +13,7 @@ import soundfile
 import soxr
 from numpy.lib.stride_tricks import sliding_window_view
 
-from benchmarks import harness
+from benchmarks import harness, peer_contrasts
 
 RATE, WINDOW, HOP = 16_000, 400, 160
 TAPER = (32768 * np.hamming(WINDOW)).astype(np.float32)
@@ -49,7 +48,7 @@ class Cepstra:
         return cepstra
 
 
-STRUCTURE_CEPSTRA = Cepstra(24, 60, 7600, range(1, 13))
+STRUCTURE_CEPSTRA = Cepstra(24, 60, 7600, range(13))
 
 
 def read_audio(path: Path) -> np.ndarray:
@@ -60,20 +59,25 @@ def read_audio(path: Path) -> np.ndarray:
     return samples if rate == RATE else soxr.resample(samples, rate, RATE)
 
 
-def tokens(files: list[Path]) -> dict[str, list[tuple[str, np.ndarray]]]:
-    """For each phone, the word and middle frames of its tokens."""
-    phones = defaultdict(list)
+def tokens(files: list[Path]) -> tuple[pd.DataFrame, np.ndarray]:
+    """Each token's labels, and its path and the log of its duration."""
+    rows, values = [], []
     for path in files:
         frames, tiers = STRUCTURE_CEPSTRA(read_audio(path)), harness.read_tiers(path.with_suffix(".TextGrid"))
+        frames[:, 0] -= np.quantile(frames[:, 0], 0.9)
         starts, ends, labels = zip(*tiers["phones"], strict=True)
-        starts, ends = 100 * np.array(starts), 100 * np.array(ends)
-        firsts = np.ceil((3 * starts + ends) / 4 - 0.500001).astype(int)
-        lasts = np.maximum(firsts, np.floor((starts + 3 * ends) / 4 - 0.499999).astype(int))
-        words = np.searchsorted([word[0] for word in tiers["words"]], (starts + ends) / 200) - 1
-        for label, word, first, last in zip(labels, words, firsts, lasts, strict=True):
-            if first < len(frames):
-                phones[re.sub(r"\d", "", label)].append((tiers["words"][word][2], frames[first : last + 1]))
-    return phones
+        starts, ends, labels = np.array(starts), np.array(ends), [label.rstrip("012") for label in labels]
+        words = np.searchsorted([word[0] for word in tiers["words"]], (starts + ends) / 2) - 1
+        rows += zip(
+            labels,
+            ["", *labels],
+            [*labels[1:], ""],
+            (tiers["words"][word][2] for word in words),
+            strict=False,
+        )
+        values.append(np.c_[peer_contrasts.paths(frames, 100 * starts, 100 * ends), np.log(ends - starts)])
+    table = pd.DataFrame(rows, columns=["category", "previous", "next", "word"])
+    return table.assign(consonant=~table.category.str[0].isin(list("AEIOU"))), np.concatenate(values)
 
 
 def bhattacharyya(means: np.ndarray, covariances: np.ndarray) -> np.ndarray:
@@ -96,8 +100,8 @@ class Phone:
         self.scatter, self.token_scatter = centred.T @ centred, centred_means.T @ centred_means
 
 
-def structure(phones: list[Phone]) -> tuple[np.ndarray, np.ndarray]:
-    """The `distance` of every pair of phones, as docs/methods/structure.md defines it, and its cautious form."""
+def gaussian_edges(phones: list[Phone]) -> tuple[np.ndarray, np.ndarray]:
+    """The corrected distance between every two Gaussians of frames, as docs/methods/structure.md defines it, and its cautious form."""
     frames, tokens, means, concentration, scatters, token_scatters = (
         np.array([getattr(phone, name) for phone in phones])
         for name in ("frames", "tokens", "mean", "concentration", "scatter", "token_scatter")
@@ -134,30 +138,21 @@ def structure(phones: list[Phone]) -> tuple[np.ndarray, np.ndarray]:
 
 
 def analyze(corpus: Path, output: Path) -> None:
-    """Structures, their tokens and the distances between speakers: no tests, intervals or report."""
+    """Contrasts, their tokens and the distances between speakers: no categories, intervals, checks or report."""
     speakers = defaultdict(list)
     for path in harness.recordings(corpus).values():
         speakers[path.parent.name].append(path)
     contrasts, token_means = [], []
     for speaker, files in speakers.items():
-        phones = {
-            name: Phone(
-                np.concatenate([rows for _, rows in said], dtype=float),
-                np.array([len(rows) for _, rows in said]),
-            )
-            for name, said in sorted(tokens(files).items())
-        }
-        names, sizes = np.array(list(phones)), np.array([phone.tokens for phone in phones.values()])
-        means = np.concatenate([phone.token_means for phone in phones.values()], dtype=np.float32)
-        token_means.append(pd.DataFrame(means).assign(speaker=speaker, phone=names.repeat(sizes)))
-        (distance, cautious), (a, b) = structure(list(phones.values())), np.triu_indices(len(names), 1)
-        edges = {"distance": distance, "cautious": cautious, "scarcity": 1 / sizes[a] + 1 / sizes[b] + 0.1}
-        contrasts.append(
-            pd.DataFrame({"speaker": speaker, "phone_a": names[a], "phone_b": names[b], **edges})
-        )
+        labels, values = tokens(files)
+        found, sizes = peer_contrasts.contrasts(labels, values), labels.category.value_counts()
+        scarcity = 1 / found.phone_a.map(sizes) + 1 / found.phone_b.map(sizes) + 0.1
+        contrasts.append(found.assign(speaker=speaker, scarcity=scarcity))
+        means = pd.DataFrame(values[:, 1:13].astype(np.float32))
+        token_means.append(means.assign(speaker=speaker, phone=labels.category))
     contrasts = pd.concat(contrasts)
     wide = contrasts.pivot(index="speaker", columns=["phone_a", "phone_b"])
-    edges, scarcities = wide.cautious.fillna(0).to_numpy(), wide.scarcity.fillna(np.inf).to_numpy()
+    edges, scarcities = wide.distance.fillna(0).to_numpy(), wide.scarcity.fillna(np.inf).to_numpy()
     distances = [np.empty(0)]
     for first in range(len(edges) - 1):
         weights = 1 / (scarcities[first] + scarcities[first + 1 :])
@@ -165,7 +160,7 @@ def analyze(corpus: Path, output: Path) -> None:
             np.sqrt((weights * (edges[first] - edges[first + 1 :]) ** 2).sum(axis=1) / weights.sum(axis=1))
         )
     output.mkdir(parents=True, exist_ok=True)
-    contrasts.drop(columns=["cautious", "scarcity"]).to_csv(output / "contrasts.csv", index=False)
+    contrasts.drop(columns=["square", "scarcity"]).to_csv(output / "contrasts.csv", index=False)
     pd.concat(token_means).to_csv(output / "tokens.csv", index=False)
     pd.Series(np.concatenate(distances)).to_csv(output / "speaker_distances.csv")
 

@@ -42,7 +42,9 @@ def through_tract(source: np.ndarray, vowel: str, length: float) -> np.ndarray:
     # The losses are not quite causal, so the response is delayed while it is applied.
     delay = 16
     hertz = np.fft.rfftfreq(RESPONSE_LENGTH, 1 / RATE)
-    response = np.roll(np.fft.irfft(tube.response(hertz, preset=vowel, length=length, tissue_losses=True)), delay)
+    response = np.roll(
+        np.fft.irfft(tube.response(hertz, preset=vowel, length=length, tissue_losses=True)), delay
+    )
     return signal.fftconvolve(source, response)[delay:][: len(source)]
 
 
@@ -60,7 +62,9 @@ def utterance(voice: str, random: np.random.Generator, syllables: int = 12) -> U
         sound = through_tract(glottal_source(pitch, random, open_share, breath), vowel, length)
         fade = signal.windows.tukey(len(sound), 2 / frames)
         sounds.append(0.1 * 10 ** random.uniform(-0.6, 0) * fade * sound / sound.std())
-        known = tube.formants(preset=vowel, length=length, tissue_losses=True, highest=7000).frequency.iloc[:3]
+        known = tube.formants(preset=vowel, length=length, tissue_losses=True, highest=7000).frequency.iloc[
+            :3
+        ]
         pitches += [np.full(gap, np.nan), pitch[HOP // 2 :: HOP]]
         formants += [np.full((gap, 3), np.nan), np.tile(known, (frames, 1))]
     pause = np.full((10, 3), np.nan)

@@ -9,7 +9,7 @@ import soundfile
 from statsmodels.multivariate.manova import MANOVA
 from statsmodels.stats.multitest import multipletests
 
-from benchmarks import harness, peers
+from benchmarks import harness, peer_contrasts, peers
 
 
 def test_mel_bands_and_cepstra_agree_with_kaldi(tmp_path):
@@ -69,10 +69,10 @@ def test_the_fields_measures_agree_with_statsmodels(tmp_path):
     np.testing.assert_allclose(found.p_adjusted, multipletests(found.p_value, method="fdr_bh")[1], rtol=1e-7)
 
 
-def test_corrected_distances_agree_with_plain_numpy(tmp_path):
+def test_distances_between_gaussians_of_frames_agree_with_plain_numpy(tmp_path):
     random, columns = np.random.default_rng(2), ["F1", "F2", "F3", "F4"]
     phones, rows = [], []
-    for phone, count in zip("abcde", (1, 4, 9, 30, 60), strict=True):
+    for phone, count in zip("abcde", (1, 4, 9, 15, 19), strict=True):
         lengths = random.integers(1, 8, size=count)
         means = random.normal(size=(count, 4)) @ random.normal(size=(4, 4)) + random.normal(0, 2, size=4)
         frames = means.repeat(lengths, axis=0) + random.normal(size=(lengths.sum(), 4))
@@ -80,11 +80,47 @@ def test_corrected_distances_agree_with_plain_numpy(tmp_path):
         phones.append(peers.Phone(frames, lengths))
         rows.append(pd.DataFrame(frames, columns=columns).assign(speaker="s", phone=phone, token=tokens))
     pd.concat(rows).to_csv(tmp_path / "rows.csv", index=False)
-    flags = "--columns", ",".join(columns), "--token-column", "token"
+    # No phone has the tokens for a second Gaussian.
+    flags = "--columns", ",".join(columns), "--token-column", "token", "--mixtures", "2"
     output = harness.run("analyze", tmp_path / "rows.csv", *flags, output=tmp_path / "out")
-    expected = peers.structure(phones)[0]
+    expected = peers.gaussian_edges(phones)[0]
     assert (expected > 0).sum() > 5
     np.testing.assert_allclose(harness.table(output / "contrasts.csv").distance, expected, rtol=1e-7)
+
+
+def test_contrasts_agree_with_plain_numpy(tmp_path):
+    random, columns, count = np.random.default_rng(4), ["F1", "F2", "F3"], 500
+    sizes = {"category": 9, "previous": 5, "next": 6, "word": 25}
+    codes = {name: random.integers(size, size=count) for name, size in sizes.items()}
+    codes["next"] = np.where(random.random(count) < 0.6, codes["category"] % 6, codes["next"])
+    codes["word"] += 25 * codes["category"]
+    centres = sum(random.normal(0, 0.6, size=(250, 3))[code] for code in codes.values())
+    frames = centres[:, None] + random.normal(size=(count, 5, 3))
+    consonants = np.array(["B", "D", "G", "P", "T", "K"])
+    tokens = pd.DataFrame(
+        {
+            "category": np.array(["AA", "IY", "UW", *consonants])[codes["category"]],
+            "previous": consonants[codes["previous"]],
+            "next": consonants[codes["next"]],
+            "word": [f"w{code}" for code in codes["word"]],
+            "consonant": codes["category"] > 2,
+        }
+    )
+    rows = tokens.loc[tokens.index.repeat(5)].reset_index(names="token").assign(speaker="s")
+    rows[columns] = frames.reshape(-1, 3)
+    rows.to_csv(tmp_path / "rows.csv", index=False)
+    flags = "--columns", ",".join(columns), "--token-column", "token", "--phone-column", "category"
+    found = harness.table(
+        harness.run("analyze", tmp_path / "rows.csv", *flags, output=tmp_path / "out") / "contrasts.csv"
+    )
+    starts = 5 * np.arange(count)
+    expected = peer_contrasts.contrasts(
+        tokens, peer_contrasts.paths(frames.reshape(-1, 3), starts, starts + 5)
+    )
+    both = expected.merge(found, on=["phone_a", "phone_b"])
+    assert len(both) == 18 and (both.distance_x > 0).sum() > 10
+    np.testing.assert_allclose(both.distance_y, both.distance_x, rtol=1e-6)
+    np.testing.assert_allclose(both.p_value_y, both.p_value_x, rtol=1e-5, atol=1e-12)
 
 
 @pytest.mark.parametrize("subtype", ["PCM_S8", "PCM_16", "PCM_24"])

@@ -1,109 +1,200 @@
-"""Whether the test and the intervals keep their promises on the real tokens of `natives`.
+"""Whether the verdicts, the test and the intervals keep their promises on real speech.
 
-Samples of each speaker's frequent phones are added to their table as new phones, and analysed with the rest.
+Every second reader of `natives` is used, with their `natives-unaligned` speech. The constants were set on the others.
 """
 
+from collections.abc import Iterator
 from pathlib import Path
 
+import isophone
 import numpy as np
 import pandas as pd
+import parselmouth
 
-from benchmarks import harness, peers
+from benchmarks import harness, peer_contrasts, peers
+from benchmarks.accuracy import structure
 
-Token = tuple[str, np.ndarray]
-FREQUENT = 60
-COLUMNS = [f"c{order}" for order in range(1, 13)]
-
-
-def samples(phones: dict[str, list[Token]], size: int, random: np.random.Generator) -> dict[str, list[Token]]:
-    """New phones named `kind:phone:draw:side`."""
-    drawn = {}
-    for phone, tokens in phones.items():
-        for draw in range(2 if len(tokens) >= FREQUENT else 0):
-            shuffled = [tokens[index] for index in random.permutation(len(tokens))]
-            sides = {word: random.integers(2) for word in sorted({word for word, _ in tokens})}
-            for side in (0, 1):
-                drawn[f"random:{phone}:{draw}:{side}"] = shuffled[side * size :][:size]
-                drawn[f"word:{phone}:{draw}:{side}"] = [
-                    token for token in shuffled if sides[token[0]] == side
-                ][:size]
-                if phone in ("IY", "IH"):
-                    drawn[f"power:{phone}:{draw}:{side}"] = drawn[f"random:{phone}:{draw}:{side}"]
-            drawn[f"resampled:{phone}:{draw}:0"] = [
-                tokens[index] for index in random.integers(len(tokens), size=size)
-            ]
-    return {name: tokens for name, tokens in drawn.items() if len(tokens) == size}
+SPLIT_VOWELS = ("IY", "IH", "EH", "AE", "EY", "AY", "AH", "OW", "AA", "UW")
+FOLLOWING = {
+    "sonorant": {"R", "L", "M", "N", "NG"},
+    "coronal": {"T", "D", "S", "Z", "TH", "DH"},
+    "labial": {"P", "B", "F", "V"},
+    "velar": {"K", "G"},
+}
+# The share of tokens on the other side of a split by context.
+STRAYS = 0.15
+KNOWN_PAIRS = ("AW AY", "AE AY", "AA AY", "CH SH", "AE EH", "IH IY", "K P", "AA AO", "EH+N IH+N")
+# Pairs that some variety of English merges. Before /r/, /l/ and nasals, many more are.
+MERGED_SOMEWHERE = {"AA AO", "AH UH", "F TH", "DH V", "T TH", "D DH", "UH UW"}
 
 
-def as_rows(speaker: str, phones: dict[str, list[Token]]) -> pd.DataFrame:
-    listed = [(phone, word, frames) for phone, tokens in phones.items() for word, frames in tokens]
-    labels = pd.DataFrame(
-        [(speaker, phone, word) for phone, word, _ in listed], columns=["speaker", "phone", "word"]
+def unseen_readers(data: Path, first: int = 1) -> Path:
+    """A corpus in which all their recordings have TextGrids."""
+    names = harness.speakers_of(data / "natives")[first::2]
+
+    def gather(corpus: Path) -> None:
+        unaligned = data / "natives-unaligned"
+        present = [name for name in names if (unaligned / name).exists()]
+        harness.run("align", unaligned, "--same-vowels", "--speakers", ",".join(present), output=corpus)
+        for name in names:
+            (corpus / name).mkdir(exist_ok=True)
+            aligned = [unaligned / name / f"{grid.stem}.ogg" for grid in (corpus / name).glob("*.TextGrid")]
+            for path in [*(data / "natives" / name).iterdir(), *aligned]:
+                (corpus / name / path.name).symlink_to(path)
+
+    return harness.wav_copy(harness.built_once(harness.WORK / f"readers-{first}", gather))
+
+
+def analysed(corpus: Path, work: Path, *options: str) -> tuple[pd.DataFrame, pd.DataFrame]:
+    """The contrasts and the tokens."""
+    output = harness.run("analyze", corpus, *options, output=work)
+    contrasts = harness.table(output / "contrasts.csv")
+    return contrasts.assign(pair=contrasts.phone_a + " " + contrasts.phone_b), harness.table(
+        output / "tokens.csv"
     )
-    rows = labels.loc[labels.index.repeat([len(frames) for _, _, frames in listed])].reset_index(
-        names="token"
+
+
+def verdicts(contrasts: pd.DataFrame) -> dict[str, float]:
+    enough = contrasts[contrasts.verdict.notna() & (contrasts[["tokens_a", "tokens_b"]].min(axis=1) >= 10)]
+    apart = enough[~enough.pair.isin(MERGED_SOMEWHERE) & ~enough.pair.str.contains("+", regex=False)]
+    medians = contrasts.groupby("pair").distance.median()
+    return {
+        "pairs kept apart everywhere": len(apart),
+        **{f"of those, {name}": (apart.verdict == name).mean() for name in ("merged", "distinct")},
+        **{f"median, {pair}": medians[pair] for pair in KNOWN_PAIRS},
+    }
+
+
+def vowel_tokens(corpus: Path, tokens: pd.DataFrame) -> list[pd.DataFrame]:
+    """Each speaker's vowels, each with two frames that have its level and slope."""
+    vowels = tokens[tokens.phone.str[0].isin(list("AEIOU"))].copy()
+    frames = {}
+    for file, rows in vowels.groupby("file"):
+        cepstra = peers.STRUCTURE_CEPSTRA(peers.read_audio(corpus / f"{file}.wav")).astype(float)
+        cepstra[:, 0] -= np.quantile(cepstra[:, 0], 0.9)
+        paths = peer_contrasts.paths(cepstra, 100 * rows.start.to_numpy(), 100 * rows.end.to_numpy())
+        frames |= dict(zip(rows.index, [[1, 1], [1, -1]] @ paths.reshape(len(rows), 2, -1), strict=True))
+    return [rows for _, rows in vowels.assign(frames=pd.Series(frames)).groupby("speaker")]
+
+
+def measured(tokens: pd.DataFrame, labels: pd.Series, *, in_context: bool = True) -> pd.DataFrame:
+    context = {"words": tokens.word, "previous": tokens.previous, "next": tokens.next} if in_context else {}
+    return isophone.structure(list(tokens.frames), labels, durations=tokens.duration, **context).contrasts
+
+
+def halves(tokens: pd.DataFrame, vowel: str, kind: str, random: np.random.Generator) -> list[pd.Index]:
+    """One vowel's tokens in two shuffled parts."""
+    is_stressed = (tokens.phone == vowel) & ~tokens.category.str.contains("weak|0")
+    own = tokens[is_stressed if kind == "sonorant" else tokens.category == vowel].sample(
+        frac=1, random_state=random
     )
-    rows[COLUMNS] = (1000 * np.concatenate([frames for _, _, frames in listed])).astype(int)
-    return rows
+    if kind == "random":
+        first = np.arange(len(own)) % 2 == 0
+    elif kind == "word":
+        first = own.word.isin([word for word in sorted(set(own.word)) if random.random() < 0.5]).to_numpy()
+    else:
+        first = own.next.isin(FOLLOWING[kind]).to_numpy() ^ (random.random(len(own)) < STRAYS)
+    return [own.index[first], own.index[~first]]
 
 
-def true_distances(phones: dict[str, list[Token]]) -> dict[tuple[str, str], float]:
-    """Between the frames that are resampled, with no shrinkage."""
-    frequent = sorted(phone for phone in phones if len(phones[phone]) >= FREQUENT)
-    frames = [np.concatenate([frames for _, frames in phones[phone]], dtype=float) for phone in frequent]
-    means, covariances = [rows.mean(axis=0) for rows in frames], [np.cov(rows.T, ddof=0) for rows in frames]
-    pairs = [(frequent[a], frequent[b]) for a, b in zip(*np.triu_indices(len(frequent), 1), strict=True)]
-    return dict(zip(pairs, np.sqrt(peers.bhattacharyya(np.array(means), np.array(covariances))), strict=True))
+def false_contrasts(speakers: list[pd.DataFrame], kind: str, size: int, draws: int = 1) -> pd.DataFrame:
+    """Contrasts between two names for one vowel, with `size` tokens each."""
+    random, found = np.random.default_rng(size), []
+    for tokens in speakers * draws:
+        labels = tokens.category.copy()
+        for vowel in SPLIT_VOWELS:
+            first, second = halves(tokens, vowel, kind, random)
+            if min(len(first), len(second)) >= size:
+                labels[first[:size]], labels[second[:size]] = f"{vowel}:a", f"{vowel}:b"
+        rows = measured(tokens, labels)
+        found.append(rows[rows.phone_a.str.endswith(":a") & (rows.phone_b == rows.phone_a.str[:-1] + "b")])
+    return pd.concat(found)
 
 
-def unseen_speakers(data: Path) -> dict[str, dict[str, list[Token]]]:
-    """Every second reader: the estimator's constants were set on the others."""
-    folders = sorted(path for path in harness.wav_copy(data / "natives").iterdir() if path.is_dir())[1::2]
-    speakers = {folder.name: peers.tokens(sorted(folder.glob("*.wav"))) for folder in folders}
-    return {name: phones for name, phones in speakers.items() if len(phones.get("IY", [])) >= FREQUENT}
-
-
-def calibration(speakers: dict[str, dict[str, list[Token]]], size: int, work: Path) -> dict[str, float]:
+def samples(speakers: list[pd.DataFrame], size: int, draws: int = 1) -> Iterator[pd.DataFrame]:
+    """Contrasts on `size` tokens of each frequent vowel, with the `truth` on all its tokens."""
     random = np.random.default_rng(size)
-    work.mkdir(parents=True, exist_ok=True)
-    rows = pd.concat(
-        as_rows(name, phones | samples(phones, size, random)) for name, phones in speakers.items()
-    )
-    rows.to_csv(work / "frames.csv", index=False)
-    options = ["--columns", ",".join(COLUMNS), "--token-column", "token"]
-    found = harness.table(
-        harness.run("analyze", work / "frames.csv", *options, output=work / "out") / "contrasts.csv"
-    )
-    found = found[found.phone_a.str.contains(":") & found.phone_b.str.contains(":")]
-    a, b = (found[column].str.split(":", expand=True) for column in ("phone_a", "phone_b"))
-    figures = {}
-    for kind in ("random", "word"):
-        split = found[(a[0] == kind) & (a[[0, 1, 2]] == b[[0, 1, 2]]).all(axis=1)]
-        figures[f"false alarms, {kind} split"] = (split.p_value < 0.05).mean()
-        figures[f"median distance, {kind} split"] = split.distance.median()
-    different = (a[0] == b[0]) & (a[1] != b[1])
-    figures["IY–IH found"] = (found[different & (a[0] == "power")].p_value < 0.05).mean()
+    for tokens in speakers:
+        whole = measured(tokens, tokens.category).set_index(["phone_a", "phone_b"]).distance.rename("truth")
+        frequent = [vowel for vowel in SPLIT_VOWELS if (tokens.category == vowel).sum() >= 3 * size]
+        for _ in range(draws):
+            shuffled = tokens.sample(frac=1, random_state=random)
+            kept = shuffled[
+                ~shuffled.category.isin(frequent) | (shuffled.groupby("category").cumcount() < size)
+            ]
+            rows = measured(kept, kept.category).join(whole, on=["phone_a", "phone_b"])
+            yield rows[rows.phone_a.isin(frequent) & rows.phone_b.isin(frequent)]
 
-    resampled, truths = (
-        found[different & (a[0] == "resampled")],
-        {name: true_distances(phones) for name, phones in speakers.items()},
+
+def calibration(speakers: list[pd.DataFrame], size: int, draws: int = 1) -> dict[str, float]:
+    figures = {}
+    for kind in ("random", "word", *FOLLOWING):
+        rows = false_contrasts(speakers, kind, size, draws)
+        figures[f"splits, {kind}"] = len(rows)
+        figures[f"p < 0.05, {kind}"] = (rows.p_value < 0.05).mean()
+        if kind in ("random", "word"):
+            figures |= {f"{name}, {kind}": (rows.verdict == name).mean() for name in ("merged", "distinct")}
+    rows = pd.concat(samples(speakers, size, draws))
+    return figures | {
+        "IY–IH found": (rows.query("phone_a == 'IH' and phone_b == 'IY'").p_value < 0.05).mean(),
+        "coverage": rows.truth.between(rows.distance_low, rows.distance_high).mean(),
+        "bias": (rows.distance - rows.truth).mean(),
+        "interval width": (rows.distance_high - rows.distance_low).mean(),
+    }
+
+
+def formant_scores(corpus: Path, tokens: pd.DataFrame, pair: str, sexes: pd.Series) -> pd.Series:
+    """Each reader's Pillai trace on Praat's F1 and F2, two fifths into the same tokens."""
+    chosen, formants = tokens[tokens.category.isin(pair.split())], {}
+    for (speaker, file), rows in chosen.groupby(["speaker", "file"]):
+        audio = peers.read_audio(corpus / f"{file}.wav").astype(float)
+        for row in rows.itertuples():
+            middle = int(peers.RATE * (0.6 * row.start + 0.4 * row.end))
+            sound = parselmouth.Sound(audio[max(0, middle - 800) : middle + 800], peers.RATE)
+            track = sound.to_formant_burg(maximum_formant=5500 if sexes[speaker] == "f" else 5000)
+            formants[row.Index] = [track.get_value_at_time(number, 0.05) for number in (1, 2)]
+    logs = np.log(pd.DataFrame(formants).T.dropna())
+
+    def pillai(rows: pd.DataFrame) -> float:
+        sides = [side.to_numpy() for _, side in rows.groupby(chosen.category)]
+        if len(sides) < 2 or min(map(len, sides)) < 10:
+            return np.nan
+        # Tracking errors, which a phonetician would correct.
+        off = [np.abs(side - np.median(side, axis=0)) for side in sides]
+        a, b = (
+            side[(far < 6 * np.median(far, axis=0)).all(axis=1)] for side, far in zip(sides, off, strict=True)
+        )
+        gap, within = (
+            a.mean(axis=0) - b.mean(axis=0),
+            sum(np.cov(side.T) * (len(side) - 1) for side in (a, b)),
+        )
+        ratio = gap @ np.linalg.solve(within, gap) / (1 / len(a) + 1 / len(b))
+        return ratio / (1 + ratio)
+
+    return pd.Series({speaker: pillai(rows) for speaker, rows in logs.groupby(chosen.speaker)}).dropna()
+
+
+def degraded(corpus: Path, change: str, work: Path) -> pd.DataFrame:
+    copy = structure.changed_copy(
+        corpus, harness.speakers_of(corpus), structure.CHANGES[change], work / "copy"
     )
-    truth = [
-        truths[row.speaker][tuple(sorted((a[1][row.Index], b[1][row.Index])))]
-        for row in resampled.itertuples()
-    ]
-    figures["coverage"] = ((resampled.distance_low <= truth) & (truth <= resampled.distance_high)).mean()
-    figures["bias"] = (resampled.distance - truth).mean()
-    figures["interval width"] = (resampled.distance_high - resampled.distance_low).mean()
-    split = found[(a[0] == "random") & (a[[0, 1, 2]] == b[[0, 1, 2]]).all(axis=1)]
-    figures["median upper end, random split"] = split.distance_high.median()
-    return figures
+    return analysed(copy, work / "degraded")[0]
 
 
 if __name__ == "__main__":
-    speakers = unseen_speakers(harness.data_folder(__doc__))
+    data, work = harness.data_folder(__doc__), harness.WORK / "contrasts"
+    corpus = unseen_readers(data)
+    contrasts, tokens = analysed(corpus, work / "clean")
+    changed = {name: degraded(corpus, name, work) for name in ("noise at 20 dB", "echo of 0.6 s", "clipping")}
     print(
-        pd.DataFrame(
-            {size: calibration(speakers, size, harness.WORK / "contrasts") for size in (5, 10, 30)}
-        ).round(3)
+        pd.DataFrame({name: verdicts(rows) for name, rows in ({"clean": contrasts} | changed).items()}).round(
+            3
+        )
     )
+    speakers = vowel_tokens(corpus, tokens)
+    print(pd.DataFrame({size: calibration(speakers, size, draws=3) for size in (10, 20, 40)}).round(3))
+    sexes = harness.table(data / "natives/speakers.csv").set_index("speaker").iloc[:, 0]
+    for pair in ("AA AO", "EH+N IH+N"):
+        scores = formant_scores(corpus, tokens, pair, sexes)
+        ours = contrasts[contrasts.pair == pair].set_index("speaker").distance
+        print(f"{pair}: r = {ours.corr(scores):.2f} with Pillai on formants, over {len(scores)} readers")

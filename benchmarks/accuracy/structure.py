@@ -77,6 +77,12 @@ def with_noise(samples: np.ndarray) -> np.ndarray:
     return samples + 0.1 * samples.std() * np.random.default_rng(0).normal(size=len(samples))
 
 
+def with_echo(samples: np.ndarray) -> np.ndarray:
+    """A tail that falls by 60 dB in 0.6 s, and is as strong as the direct sound."""
+    tail = np.random.default_rng(0).normal(size=9600) * np.logspace(0, -3, 9600)
+    return (samples + scipy.signal.oaconvolve(samples, tail / np.linalg.norm(tail))[: len(samples)]) / 2
+
+
 def telephone(samples: np.ndarray) -> np.ndarray:
     return scipy.signal.sosfilt(
         scipy.signal.ellip(6, 0.5, 70, [300, 3400], "bandpass", fs=16_000, output="sos"), samples
@@ -89,6 +95,8 @@ CHANGES: dict[str, Change] = {
     "speed × 1.2": lambda samples: scipy.signal.resample_poly(samples, 5, 6),
     "noise at 20 dB": with_noise,
     "telephone": telephone,
+    "echo of 0.6 s": with_echo,
+    "clipping": lambda samples: np.clip(8 * samples / np.abs(samples).max(), -1, 1),
 }
 
 

@@ -41,6 +41,7 @@ class Analyze(_Corpus, _Basis, _Model, total=False):
     frame_rate: float
     dimensions: int | None
     phones: _Names
+    contexts: Literal["matched", "pooled"] | None
     stressed_only: bool
     keep_stress: bool
     recode: _Path | None

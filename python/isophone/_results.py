@@ -185,7 +185,7 @@ class Analysis(Result):
     Attributes
     ----------
     contrasts : DataFrame
-        One row for each speaker and pair of phones: the distance, its 95% interval, and a test.
+        One row for each speaker and pair of phones: the distance, its 95% interval, a test and a verdict.
     speaker_distances : DataFrame
         One row for each pair of speakers.
     speaker_summary : DataFrame
@@ -215,7 +215,7 @@ class Analysis(Result):
 
     def structure(self, speaker: str) -> Structure:
         """One speaker's structure, in their widest band."""
-        return Structure(self._overview.structure(speaker))
+        return Structure(*self._overview.structure(speaker))
 
 
 @dataclass(kw_only=True, repr=False, eq=False)

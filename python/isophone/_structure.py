@@ -27,6 +27,7 @@ class Structure:
     """
 
     _packed: bytes
+    _system: bytes | None = None
 
     @property
     def phones(self) -> list[str]:
@@ -46,6 +47,13 @@ class Structure:
 
         phones, _, edges = _native.structure_parts(self._packed)
         return pd.DataFrame(edges, index=phones, columns=phones)
+
+    @property
+    def contrasts(self) -> pd.DataFrame:
+        """The speaker's rows of ``contrasts.csv``: each pair's distance, interval, test and verdict."""
+        if self._system is None:
+            raise DataError("a group's mean has edges, but no contrasts")
+        return _native.system_contrasts(self._system)
 
     def distance(self, other: Structure) -> float:
         """The RMS difference of the edges that both have, less what sampling explains. NaN if there are none."""
@@ -78,6 +86,10 @@ def structure(
     tokens: ArrayLike | Iterable[ArrayLike],
     phones: Iterable[str],
     *,
+    durations: ArrayLike | None = None,
+    words: Iterable[object] | None = None,
+    previous: Iterable[object] | None = None,
+    next: Iterable[object] | None = None,
     method: Literal["default", "paper"] = "default",
     mixtures: int = 1,
 ) -> Structure:
@@ -86,12 +98,17 @@ def structure(
     Parameters
     ----------
     tokens : array of shape (n, d), or n arrays of shape (frames, d)
-        One row of measurements for each token, or each token's frames.
+        One row of measurements for each token, or each token's frames in order of time.
     phones : n labels
+        Each label stays whole. To compare like with like, pass the ``category`` column of ``tokens.csv``.
+    durations : n positive numbers, optional
+        In any unit. By default, each token's number of frames.
+    words, previous, next : n labels, optional
+        Each token's word and neighbouring phones, whose effects are then allowed for.
     method : {"default", "paper"}
         ``"default"`` removes the bias of small samples. ``"paper"`` is Minematsu's recipe as published.
     mixtures : int
-        The most Gaussians for each phone.
+        Above 1, the most Gaussians with which each phone's frames are modelled.
 
     Examples
     --------
@@ -116,5 +133,23 @@ def structure(
         raise DataError(f"there are {len(parts)} tokens and {len(labels)} phones; each token needs one")
     if len(widths := {part.shape[1] for part in parts}) > 1:
         raise DataError(f"the tokens differ in their dimensions: {sorted(widths)}")
-    lengths = [(label, len(part)) for label, part in zip(labels, parts, strict=True)]
-    return Structure(_native.structure_of(np.concatenate(parts), lengths, method == "paper", mixtures))
+    lengths = [len(part) for part in parts]
+    times = np.asarray(lengths if durations is None else durations, np.float64)
+    if times.shape != (len(parts),) or not (np.isfinite(times) & (times > 0)).all():
+        raise DataError(f"durations must be {len(parts)} positive numbers, one for each token")
+    context = {"previous": previous, "next": next, "words": words}
+    texts = zip(labels, *(_labels(name, given, len(parts)) for name, given in context.items()), strict=True)
+    described = list(zip(lengths, times.tolist(), texts, strict=True))
+    return Structure(*_native.structure_of(np.concatenate(parts), described, method == "paper", mixtures))
+
+
+def _labels(name: str, given: Iterable[object] | None, count: int) -> list[str]:
+    """A missing label, which pandas reads as NaN, is empty."""
+    listed = [None] * count if given is None else list(given)
+    labels = [
+        "" if str(label) in ("None", "nan", "<NA>") and not isinstance(label, str) else str(label)
+        for label in listed
+    ]
+    if len(labels) != count:
+        raise DataError(f"there are {count} tokens and {len(labels)} of {name}; each token needs one")
+    return labels

@@ -38,7 +38,7 @@ mod _native {
     use crate::overview::Overview;
     #[pymodule_export]
     use crate::structures::{
-        compare_structures, mean_structure, structure_of, structure_parts, structure_tree,
+        compare_structures, mean_structure, structure_of, structure_parts, structure_tree, system_contrasts,
     };
     #[pymodule_export]
     use crate::value::{figure_pdf, figure_png, figure_svg};

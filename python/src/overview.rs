@@ -51,7 +51,8 @@ impl Overview {
         briefly(py, None, || by_name(speaker_figures(&self.0, index)))?.into_python(py)
     }
 
-    fn structure(&self, speaker: &str) -> PyResult<Vec<u8>> {
-        pack(&self.find(speaker)?.1.structure)
+    fn structure(&self, speaker: &str) -> PyResult<(Vec<u8>, Vec<u8>)> {
+        let system = &self.find(speaker)?.1.system;
+        Ok((pack(&system.structure)?, pack(system)?))
     }
 }

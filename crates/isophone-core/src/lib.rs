@@ -9,6 +9,7 @@ pub mod dtw;
 pub mod features;
 pub mod intrinsic;
 pub mod linalg;
+pub mod quality;
 pub mod random;
 pub mod recognition;
 pub mod sampling;

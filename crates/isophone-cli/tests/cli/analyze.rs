@@ -29,7 +29,10 @@ fn assert_close(left: &[f64], right: &[f64], tolerance: f64) {
 #[test]
 fn the_demo_groups_speakers_by_accent_and_says_that_it_is_synthetic() {
     let sandbox = Sandbox::new();
-    assert!(sandbox.succeeds("demo").stdout.contains("Merged or nearly so: o–ɑ"));
+    assert!(sandbox.succeeds("demo").stdout.starts_with("o–ɑ: of 18 speakers, merged in"));
+    let [a, b, verdicts] =
+        ["phone_a", "phone_b", "verdict"].map(|column| sandbox.texts("isophone-demo/contrasts.csv", column));
+    assert!((0..a.len()).all(|row| verdicts[row] == "distinct" || (a[row] == "o" && b[row] == "ɑ")));
     assert!(sandbox.read("isophone-demo/report.html").contains("This speech is synthetic"));
     let summary = "isophone-demo/speaker_summary.csv";
     let (names, accents) = (sandbox.texts(summary, "speaker"), sandbox.texts(summary, "accent"));
@@ -174,4 +177,27 @@ fn audio_is_copied_only_on_request() {
         !sandbox.read("copied/report.html").contains("../corpus")
             && sandbox.path("copied/clips/ann/i-1.wav").exists()
     );
+}
+
+#[test]
+fn show_draws_the_recordings_that_it_names() {
+    let sandbox = corpus();
+    sandbox.succeeds("analyze corpus --show cy/one -o out");
+    let is_drawn = |id: &str| sandbox.path(&format!("out/figures/recordings/{id}-spectrograms.png")).exists();
+    assert!(is_drawn("cy/one") && !is_drawn("ann/one"));
+    sandbox.refuses("analyze corpus --show cy/two", "they look like 'ann/one'");
+}
+
+#[test]
+fn many_speakers_get_pngs_only_with_all_figures() {
+    let sandbox = Sandbox::new();
+    let row = |at: usize| {
+        format!("s{},{},{},{}\n", at % 5, ["i", "a"][at % 2], 300 + 400 * (at % 2) + at * at % 47, 900 + at)
+    };
+    sandbox.write("t.csv", "speaker,phone,F1,F2\n".to_owned() + &(0..100).map(row).collect::<String>());
+    for (options, has_png) in [("", false), ("--all-figures", true)] {
+        sandbox.succeeds(&format!("analyze t.csv {options} -o out"));
+        assert!(sandbox.path("out/figures/speakers/s4-tree.svg").exists());
+        assert_eq!(sandbox.path("out/figures/speakers/s4-tree.png").exists(), has_png);
+    }
 }

@@ -3,10 +3,12 @@
 mod align;
 mod analyze;
 mod assess;
+mod categories;
 mod inputs;
 mod intrinsic;
 mod measurements;
 mod recognize;
+mod recordings;
 mod serve;
 mod spectrogram;
 mod stored;

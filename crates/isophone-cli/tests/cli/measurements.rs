@@ -105,7 +105,7 @@ fn a_column_that_describes_speakers_reaches_the_summary() {
         "speaker,town,phone,take,F1,F2\na,York,i,1,300,2300\na,York,u,2,320,850\nb,Hull,i,1,310,2200\n",
     );
     sandbox.succeeds("analyze rows.csv -o out");
-    assert_eq!(sandbox.table("out/speaker_summary.csv").headers()[7..], ["town"]);
+    assert_eq!(sandbox.table("out/speaker_summary.csv").headers().last().unwrap(), "town");
     assert_eq!(sandbox.texts("out/speaker_summary.csv", "town"), ["York", "Hull"]);
 }
 

@@ -18,7 +18,7 @@ const LEAST_SCARCITY: f64 = 0.1;
 const NOISE_PER_SCARCITY: f64 = 0.32;
 /// The share left out of a difference that all edges have in common. It follows speaking style, noise and
 /// the aligner as much as accent.
-const LEVEL_DISCOUNT: f64 = 0.84;
+const LEVEL_DISCOUNT: f64 = 0.6;
 /// Speakers are compared in square tiles, whose edges are laid out once and stay in the cache.
 const TILE: usize = 24;
 const LANES: usize = 4;
@@ -38,7 +38,8 @@ pub enum Sampling {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Edge {
     pub length: f64,
-    /// The length before what shrinkage took is given back. It is steadier, so speakers are compared on it.
+    /// A steadier length, on which speakers are compared: without neighbours and words, or for Gaussians before
+    /// what shrinkage took is given back.
     pub cautious_length: f64,
     /// The sum of one over each phone's tokens.
     pub scarcity: f64,
@@ -105,15 +106,16 @@ impl Structure {
         }
     }
 
-    /// Drops the phones that fail `keep`, and returns which of the former edges remain.
-    pub(super) fn retain(&mut self, keep: impl Fn(&str) -> bool) -> Vec<usize> {
-        let (count, phones) = (self.phones.len(), std::mem::take(&mut self.phones));
-        let kept: Vec<usize> = (0..count).filter(|&phone| keep(&phones[phone])).collect();
-        let edges: Vec<usize> = pairs(kept.len()).map(|(a, b)| pair_index(count, kept[a], kept[b])).collect();
-        self.phones = kept.iter().map(|&phone| phones[phone].clone()).collect();
-        self.tokens = kept.iter().map(|&phone| self.tokens[phone]).collect();
-        self.edges = edges.iter().map(|&edge| self.edges[edge]).collect();
-        edges
+    /// The part that joins `phones`, which are among its own.
+    pub(super) fn restricted_to(&self, phones: &[String]) -> Self {
+        let kept: Vec<usize> = phones.iter().flat_map(|phone| self.phones.binary_search(phone)).collect();
+        let edge = |(a, b): (usize, usize)| self.edges[pair_index(self.phones.len(), kept[a], kept[b])];
+        Self {
+            phones: phones.to_vec(),
+            tokens: kept.iter().map(|&phone| self.tokens[phone]).collect(),
+            edges: pairs(kept.len()).map(edge).collect(),
+            sampling: self.sampling,
+        }
     }
 
     fn places_in(&self, inventory: &[&str]) -> Vec<usize> {

@@ -1,86 +1,111 @@
-//! Everything that is reported about a pair of phones.
+//! What is compared, and everything that is reported about one pair.
 
 use serde::{Deserialize, Serialize};
 
-use super::compare::{Sampling, Structure};
-use super::edges::{Fitted, Recipe, StructureError, constant_dimension, fit};
-use super::forms::{Spread, combine, forms};
-use super::gaussian::Shapes;
-use super::pairing::pairs;
-use super::significance;
-use super::tokens::{Sample, Selection, Tokens};
+use super::model::Estimate;
 
-/// What stands beside one edge. A value that cannot be estimated is NaN.
+/// Phones nearer than this overlap heavily: even the best boundary misplaces a fifth of their tokens.
+pub const SMALL_DISTANCE: f64 = 0.6;
+/// A merger is not claimed on fewer tokens of either phone than this.
+pub const ENOUGH_TOKENS: usize = 10;
+/// A difference is reliable below the first p-value, and not found from the second.
+const RELIABLE: f64 = 0.01;
+const NOT_FOUND: f64 = 0.05;
+
+/// The surroundings that make a vowel's tokens a category of their own.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+pub enum Environment {
+    Plain,
+    BeforeRhotic,
+    BeforeLateral,
+    BeforeNasal,
+    /// Unstressed, or in a function word.
+    Weak,
+}
+
+/// How much is reported about a category. All of them inform the model.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+pub enum Role {
+    Unreported,
+    /// It is compared with the categories of its own environment.
+    AmongItsLike,
+    /// It is also compared with every other phone of the structure.
+    InStructure,
+}
+
+/// The tokens that count as one phone.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Category {
+    pub name: String,
+    pub tokens: usize,
+    pub is_consonant: bool,
+    /// `None` for a label that stays whole.
+    pub environment: Option<Environment>,
+    pub role: Role,
+}
+
+impl Category {
+    /// A label that stays whole and is compared with all others.
+    pub fn whole(name: String, tokens: usize) -> Self {
+        Self { name, tokens, is_consonant: false, environment: None, role: Role::InStructure }
+    }
+
+    /// Whether a verdict on the two would compare like with like.
+    pub fn is_like(&self, other: &Self) -> bool {
+        match (self.environment, other.environment) {
+            (Some(own), Some(theirs)) => own == theirs && self.is_consonant == other.is_consonant,
+            (Some(only), None) | (None, Some(only)) => only == Environment::Plain,
+            (None, None) => true,
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Verdict {
+    /// Reliably different, and far enough apart to tell most tokens.
+    Distinct,
+    /// Reliably different, but overlapping.
+    Close,
+    /// No difference is found, and there is room for only a small one.
+    Merged,
+    Unclear,
+}
+
+impl Verdict {
+    /// `may_merge` is false where there are too few tokens, or the recording could hide a contrast.
+    pub(super) fn of(estimate: &Estimate, may_merge: bool) -> Self {
+        match estimate.p_value {
+            p if p < RELIABLE && estimate.distance >= SMALL_DISTANCE => Self::Distinct,
+            p if p < RELIABLE => Self::Close,
+            p if p >= NOT_FOUND && estimate.high < SMALL_DISTANCE && may_merge => Self::Merged,
+            _ => Self::Unclear,
+        }
+    }
+
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Distinct => "distinct",
+            Self::Close => "close",
+            Self::Merged => "merged",
+            Self::Unclear => "unclear",
+        }
+    }
+}
+
+/// One pair of categories in one speaker. A value that cannot be estimated is NaN.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Contrast {
-    /// The ends of the edge's 95% interval.
-    pub low: f64,
-    pub high: f64,
-    pub p_value: f64,
+    /// Places among the speaker's categories, the earlier first.
+    pub pair: [usize; 2],
+    pub estimate: Estimate,
     /// Adjusted for the speaker's other pairs.
     pub p_adjusted: f64,
+    /// `None` unless the two are [alike](Category::is_like).
+    pub verdict: Option<Verdict>,
     /// Between Gaussians of token means, uncorrected, as the field reports it.
     pub bhattacharyya: f64,
     /// On token means, as R's `manova` gives it.
     pub pillai: f64,
-}
-
-impl Structure {
-    /// The structure of all of a speaker's tokens, a contrast for each edge, and the reason if no edge is known.
-    pub fn with_contrasts(tokens: &Tokens, recipe: Recipe) -> (Self, Vec<Contrast>, Option<StructureError>) {
-        let phones = tokens.summaries(Selection::All);
-        let fitted = fit(tokens, &phones, Selection::All, recipe);
-        let (means, dimensions): (Vec<&Sample>, _) =
-            (phones.iter().map(|phone| &phone.tokens).collect(), tokens.dimensions());
-        let p_values = match fitted.structure.sampling == Sampling::Corrected && fitted.failure.is_none() {
-            true => {
-                significance::p_values(&means, &tokens.word_samples().iter().collect::<Vec<_>>(), dimensions)
-            }
-            false => vec![f64::NAN; fitted.intervals.len()],
-        };
-        let (bhattacharyya, pillai) = (raw_bhattacharyya(&means, dimensions), pillai(&means, dimensions));
-        let Fitted { mut structure, intervals, failure } = fitted;
-        let reported = structure.retain(|phone| tokens.is_reported(phone));
-        let adjusted = significance::adjust(&reported.iter().map(|&pair| p_values[pair]).collect::<Vec<_>>());
-        let contrast = |(&pair, p_adjusted): (&usize, f64)| Contrast {
-            low: intervals[pair].0,
-            high: intervals[pair].1,
-            p_value: p_values[pair],
-            p_adjusted,
-            bhattacharyya: bhattacharyya[pair],
-            pillai: pillai[pair],
-        };
-        let failure = failure.or(reported.is_empty().then_some(StructureError::OnePhone));
-        (structure, reported.iter().zip(adjusted).map(contrast).collect(), failure)
-    }
-}
-
-fn raw_bhattacharyya(phones: &[&Sample], dimensions: usize) -> Vec<f64> {
-    let shape = |phone: &&Sample| {
-        let usable =
-            phone.count > dimensions as f64 && constant_dimension(&phone.mean, &phone.scatter).is_none();
-        (phone.mean.clone(), &phone.scatter * if usable { 1.0 / (phone.count - 1.0) } else { f64::NAN })
-    };
-    Shapes::new(phones.iter().map(shape).collect()).terms(None).iter().map(|terms| terms.distance()).collect()
-}
-
-/// With two groups, Pillai's trace is `r / (1 + r)`, where `r` is the one eigenvalue of between over within.
-fn pillai(phones: &[&Sample], dimensions: usize) -> Vec<f64> {
-    let constant: Vec<_> =
-        phones.iter().map(|phone| constant_dimension(&phone.mean, &phone.scatter)).collect();
-    let pairs: Vec<_> = pairs(phones.len()).collect();
-    let results = forms(&pairs, dimensions, Spread::Without, |&(a, b), problem| {
-        combine(problem.metric, [(1.0, &phones[a].scatter), (1.0, &phones[b].scatter)]);
-        combine(problem.vector, [(1.0, &phones[a].mean), (-1.0, &phones[b].mean)]);
-    });
-    let trace = |(&(a, b), forms): (&(usize, usize), &super::forms::Forms)| {
-        let ratio = forms.length / (1.0 / phones[a].count + 1.0 / phones[b].count);
-        let degenerate = constant[a].is_some() && constant[a] == constant[b];
-        if degenerate || phones[a].count + phones[b].count - 2.0 < dimensions as f64 {
-            f64::NAN
-        } else {
-            ratio / (1.0 + ratio)
-        }
-    };
-    pairs.iter().zip(&results).map(trace).collect()
+    /// What `pillai` averages when the two are one phone.
+    pub pillai_chance: f64,
 }

@@ -1,7 +1,7 @@
-//! The edges of a structure, and their intervals.
+//! Edges between Gaussians of frames: for the paper's recipe, mixtures, word lists and the references that models store.
 //!
 //! The paper takes equation 2 between each phone's own Gaussian. A minute of speech is too little for
-//! that: rare phones look far from everything. The default shrinks each covariance toward the speaker's
+//! that: rare phones look far from everything. The corrected form shrinks each covariance toward the speaker's
 //! pooled one, which keeps the invariance, subtracts what sampling alone would give, and takes the square
 //! root. Tokens, not frames, count as the independent samples. `docs/methods/structure.md` has the formulas.
 
@@ -9,6 +9,7 @@ use ndarray::{Array1, Array2};
 use serde::{Deserialize, Serialize};
 
 use super::compare::{Edge, Sampling, Structure};
+use super::error::StructureError;
 use super::forms::{Packed, Spread, combine, forms, packed_length, unpack};
 use super::gaussian::{Gaussian, Shapes, Terms};
 use super::mixture;
@@ -23,11 +24,8 @@ const PRIOR_TOKENS: f64 = 10.0;
 const UNSEEN_SPREAD: f64 = 0.1;
 /// The share by which full shrinkage shortens squared distances between phones of unlike shape.
 const SHRINKAGE_LOSS: f64 = 0.75;
-/// The relative variance of that loss from pair to pair.
-const LOSS_VARIANCE: f64 = 0.1;
 /// Shapes differ clearly once their mean squared difference, relative to the pooled one, passes this.
 const CLEARLY_UNLIKE: f64 = 0.05;
-const NORMAL_975: f64 = 1.96;
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 pub enum Estimator {
@@ -46,42 +44,20 @@ impl Recipe {
     pub const DEFAULT: Self = Self { method: Estimator::Corrected, mixtures: 1 };
 }
 
-/// Why a speaker has no edges at all.
-#[derive(Clone, Debug, PartialEq, thiserror::Error)]
-pub enum StructureError {
-    #[error("a structure needs at least two phones")]
-    OnePhone,
-    #[error("dimension {} never varies within a phone", .0 + 1)]
-    Constant(usize),
-    #[error("there are too few frames for {0} dimensions, or one dimension follows from the others")]
-    Singular(usize),
-}
-
-/// An edge with the ends of its 95% interval, which are NaN where there is none.
-#[derive(Clone, Copy)]
-pub(super) struct Estimate {
-    pub edge: Edge,
-    pub low: f64,
-    pub high: f64,
-}
-
-/// A structure with its intervals, or with NaN edges and the reason.
-pub(super) struct Fitted {
-    pub structure: Structure,
-    pub intervals: Vec<(f64, f64)>,
-    pub failure: Option<StructureError>,
-}
-
 impl Structure {
-    /// The structure of some of a speaker's tokens. Edges that cannot be estimated are NaN.
+    /// The structure of a speaker's frames. Edges that cannot be estimated are NaN.
     pub fn of(tokens: &Tokens, selection: Selection, recipe: Recipe) -> Self {
-        let mut structure = fit(tokens, &tokens.summaries(selection), selection, recipe).structure;
-        structure.retain(|phone| tokens.is_reported(phone));
-        structure
+        gaussian_structure(tokens, selection, recipe).0
     }
 }
 
-pub(super) fn fit(tokens: &Tokens, phones: &[PhoneSummary], selection: Selection, recipe: Recipe) -> Fitted {
+/// Also gives the reason if no edge is known.
+pub(super) fn gaussian_structure(
+    tokens: &Tokens,
+    selection: Selection,
+    recipe: Recipe,
+) -> (Structure, Option<StructureError>) {
+    let phones = &tokens.summaries(selection);
     let sampling = match recipe.method {
         Estimator::Paper => Sampling::Ignored,
         _ if freedom(phones.iter().map(|phone| &phone.tokens)) < 2.0 * tokens.dimensions() as f64 => {
@@ -89,37 +65,27 @@ pub(super) fn fit(tokens: &Tokens, phones: &[PhoneSummary], selection: Selection
         }
         _ => Sampling::Corrected,
     };
-    let outcome = Pool::new(phones, sampling).map(|pool| pool.estimates(tokens, selection, recipe.mixtures));
-    let (estimates, failure) = match outcome {
-        Ok(estimates) => (estimates, None),
-        Err(failure) => {
-            (pairs(phones.len()).map(|_| Estimate::plain(f64::NAN, 0.0)).collect(), Some(failure))
-        }
-    };
+    let outcome = Pool::new(phones, sampling).map(|pool| pool.edges(tokens, selection, recipe.mixtures));
     let structure = Structure {
         phones: phones.iter().map(|phone| phone.name.to_owned()).collect(),
         tokens: phones.iter().map(|phone| phone.tokens.count as usize).collect(),
-        edges: estimates.iter().map(|estimate| estimate.edge).collect(),
+        edges: outcome
+            .clone()
+            .unwrap_or_else(|_| pairs(phones.len()).map(|_| plain(f64::NAN, 0.0)).collect()),
         sampling,
     };
-    Fitted {
-        structure,
-        intervals: estimates.iter().map(|estimate| (estimate.low, estimate.high)).collect(),
-        failure,
-    }
+    (structure, outcome.err())
 }
 
-impl Estimate {
-    fn plain(length: f64, scarcity: f64) -> Self {
-        Self { edge: Edge { length, cautious_length: length, scarcity }, low: f64::NAN, high: f64::NAN }
-    }
+fn plain(length: f64, scarcity: f64) -> Edge {
+    Edge { length, cautious_length: length, scarcity }
 }
 
-pub(super) fn freedom<'a>(samples: impl Iterator<Item = &'a Sample>) -> f64 {
+fn freedom<'a>(samples: impl Iterator<Item = &'a Sample>) -> f64 {
     samples.map(|sample| sample.count - 1.0).sum()
 }
 
-pub(super) fn total_scatter<'a>(samples: impl Iterator<Item = &'a Sample>, dimensions: usize) -> Packed {
+fn total_scatter<'a>(samples: impl Iterator<Item = &'a Sample>, dimensions: usize) -> Packed {
     samples.fold(Array1::zeros(packed_length(dimensions)), |sum, sample| sum + &sample.scatter)
 }
 
@@ -183,7 +149,7 @@ impl<'a> Pool<'a> {
         })
     }
 
-    fn estimates(&self, tokens: &Tokens, selection: Selection, mixtures: usize) -> Vec<Estimate> {
+    fn edges(&self, tokens: &Tokens, selection: Selection, mixtures: usize) -> Vec<Edge> {
         let shape = |phone: &PhoneSummary| {
             let frames = &phone.frames;
             let covariance = (&frames.scatter + &self.frame_covariance * self.prior_frames)
@@ -210,18 +176,9 @@ impl<'a> Pool<'a> {
             let mixed = mixed.as_ref().and_then(|distances| distances[index]);
             terms.of_covariances = mixed.map_or(terms.of_covariances, |distance| distance - terms.of_means);
             match self.sampling {
-                Sampling::Ignored => Estimate::plain(terms.distance(), 0.0),
-                Sampling::Unknown => Estimate::plain(terms.distance().sqrt(), scarcity),
-                Sampling::Corrected => {
-                    let (edge, error) = self.corrected(&terms, [a, b], unlikeness, scarcity);
-                    let known = mixed.is_none() && a.tokens.count.min(b.tokens.count) > 1.0;
-                    let reach = if known { NORMAL_975 * error } else { f64::NAN };
-                    Estimate {
-                        edge,
-                        low: (edge.length - reach).clamp(0.0, f64::INFINITY),
-                        high: edge.length + reach,
-                    }
-                }
+                Sampling::Ignored => plain(terms.distance(), 0.0),
+                Sampling::Unknown => plain(terms.distance().sqrt(), scarcity),
+                Sampling::Corrected => self.corrected(&terms, [a, b], unlikeness, scarcity),
             }
         };
         pairs(self.phones.len()).zip(terms).enumerate().map(estimate).collect()
@@ -277,14 +234,7 @@ impl<'a> Pool<'a> {
         difference / (difference + CLEARLY_UNLIKE)
     }
 
-    /// The edge and its standard error.
-    fn corrected(
-        &self,
-        terms: &Terms,
-        pair: [&PhoneSummary; 2],
-        unlikeness: f64,
-        scarcity: f64,
-    ) -> (Edge, f64) {
+    fn corrected(&self, terms: &Terms, pair: [&PhoneSummary; 2], unlikeness: f64, scarcity: f64) -> Edge {
         let size = self.dimensions as f64;
         let noise = |phone| {
             self.own_weight(phone).powi(2) * (1.0 - phone.concentration) * self.covariance_noise(phone)
@@ -298,18 +248,6 @@ impl<'a> Pool<'a> {
         let cautious = (of_means + of_covariances).clamp(0.0, f64::INFINITY);
         // A factor, not a term, so that a merger still reads zero.
         let gain = 1.0 + SHRINKAGE_LOSS * unlikeness * borrowed * (size / 12.0).sqrt().sqrt();
-
-        let mean_noise = match terms.forms.length > 1e-12 {
-            true => terms.forms.spread_along / terms.forms.length,
-            false => terms.forms.trace / size,
-        };
-        let at_zero = (terms.forms.square_trace / 12.0).max(f64::MIN_POSITIVE);
-        let variance = mean_noise / 8.0
-            + at_zero / (4.0 * cautious + 2.0 * at_zero.sqrt())
-            + gain * cautious / 4.0 * (2.0 * metric_noise + LOSS_VARIANCE * unlikeness * borrowed);
-        (
-            Edge { length: (gain * cautious).sqrt(), cautious_length: cautious.sqrt(), scarcity },
-            variance.sqrt(),
-        )
+        Edge { length: (gain * cautious).sqrt(), cautious_length: cautious.sqrt(), scarcity }
     }
 }

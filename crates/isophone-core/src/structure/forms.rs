@@ -64,8 +64,6 @@ pub(super) struct Forms {
     pub trace: f64,
     /// tr((A⁻¹B)²)
     pub square_trace: f64,
-    /// xᵀA⁻¹BA⁻¹x
-    pub spread_along: f64,
 }
 
 /// Whether the problems have a `spread`. Without one, only the first two forms are computed.
@@ -127,13 +125,11 @@ impl WithSimd for Batch<'_> {
             let log_determinant = factorise(metric, size);
             substitute(metric, vector);
             let length = dot(vector, vector);
-            let [trace, square_trace, spread_along] =
-                whitened_spread(metric, spread, vector, &mut square, spread_size);
+            let [trace, square_trace] = whitened_spread(metric, spread, &mut square, spread_size);
             for (lane, result) in results.iter_mut().enumerate() {
-                let [log_determinant, length, trace, square_trace, spread_along] =
-                    [&log_determinant, &length, &trace, &square_trace, &spread_along]
-                        .map(|form| form.0[lane]);
-                *result = Forms { log_determinant, length, trace, square_trace, spread_along };
+                let [log_determinant, length, trace, square_trace] =
+                    [&log_determinant, &length, &trace, &square_trace].map(|form| form.0[lane]);
+                *result = Forms { log_determinant, length, trace, square_trace };
             }
         }
     }
@@ -172,15 +168,9 @@ fn substitute(factor: &[Lanes], vector: &mut [Lanes]) {
     }
 }
 
-/// The trace, squared trace and form along `vector` of L⁻¹BL⁻ᵀ.
+/// The trace and squared trace of L⁻¹BL⁻ᵀ.
 #[inline(always)]
-fn whitened_spread(
-    factor: &[Lanes],
-    spread: &mut [Lanes],
-    vector: &[Lanes],
-    square: &mut [Lanes],
-    size: usize,
-) -> [Lanes; 3] {
+fn whitened_spread(factor: &[Lanes], spread: &mut [Lanes], square: &mut [Lanes], size: usize) -> [Lanes; 2] {
     for row in 0..size {
         let values = &mut square[row * size..][..size];
         for (column, value) in values.iter_mut().enumerate() {
@@ -188,7 +178,7 @@ fn whitened_spread(
         }
         substitute(factor, values);
     }
-    let [mut trace, mut square_trace, mut along] = [Lanes::ZERO; 3];
+    let [mut trace, mut square_trace] = [Lanes::ZERO; 2];
     for row in 0..size {
         let values = &mut spread[..=row];
         for (column, value) in values.iter_mut().enumerate() {
@@ -196,12 +186,11 @@ fn whitened_spread(
         }
         substitute(factor, values);
         let (beside, diagonal) = (&values[..row], values[row]);
-        let (squares, across) = (dot(beside, beside), dot(beside, vector));
+        let squares = dot(beside, beside);
         trace = trace + diagonal;
         square_trace = square_trace + squares + squares + diagonal * diagonal;
-        along = along + (across + across + diagonal * vector[row]) * vector[row];
     }
-    [trace, square_trace, along]
+    [trace, square_trace]
 }
 
 #[inline(always)]
@@ -270,7 +259,6 @@ mod tests {
                     (fast.length, solved.dot(&vector)),
                     (fast.trace, ratio.diag().sum()),
                     (fast.square_trace, ratio.dot(&ratio).diag().sum()),
-                    (fast.spread_along, solved.dot(&spread.dot(&solved))),
                 ];
                 assert!(expected.iter().all(|(fast, plain)| (fast - plain).abs() < 1e-10), "{expected:?}");
             }

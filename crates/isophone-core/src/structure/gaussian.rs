@@ -74,10 +74,13 @@ impl Shapes {
 
     /// The terms of every pair. With `spreads`, the forms also describe the sum of the pair's two.
     pub fn terms(&self, spreads: Option<&[Packed]>) -> Vec<Terms> {
+        self.terms_of(&pairs(self.members.len()).collect::<Vec<_>>(), spreads)
+    }
+
+    pub fn terms_of(&self, pairs: &[(usize, usize)], spreads: Option<&[Packed]>) -> Vec<Terms> {
         let size = self.members.first().map_or(0, |(mean, _)| mean.len());
-        let pairs: Vec<_> = pairs(self.members.len()).collect();
         let spread = if spreads.is_some() { Spread::With } else { Spread::Without };
-        let results = forms(&pairs, size, spread, |&(a, b), problem| {
+        let results = forms(pairs, size, spread, |&(a, b), problem| {
             let ((mean_a, covariance_a), (mean_b, covariance_b)) = (&self.members[a], &self.members[b]);
             combine(problem.metric, [(0.5, covariance_a), (0.5, covariance_b)]);
             combine(problem.vector, [(1.0, mean_a), (-1.0, mean_b)]);

@@ -1,6 +1,6 @@
-//! One speaker's tokens, reduced as they arrive to what the statistics need.
+//! One speaker's frames, reduced as they arrive to what their phones' Gaussians need.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::BTreeMap;
 
 use ndarray::{Array1, Array2, ArrayView1, ArrayView2};
 use rayon::prelude::*;
@@ -18,7 +18,7 @@ pub enum Selection {
 }
 
 impl Selection {
-    fn has(self, position: usize) -> bool {
+    pub(super) fn has(self, position: usize) -> bool {
         match self {
             Self::All => true,
             Self::FirstHalf => position.is_multiple_of(2),
@@ -29,7 +29,6 @@ impl Selection {
 
 #[derive(Clone, Debug)]
 struct Entry {
-    word: Option<usize>,
     frames: usize,
     /// Its row in `Tokens::means`.
     row: usize,
@@ -49,9 +48,7 @@ struct Phone {
 pub struct Tokens {
     dimensions: usize,
     keeps_frames: bool,
-    reported: Option<BTreeSet<String>>,
     phones: BTreeMap<String, Phone>,
-    words: HashMap<String, usize>,
     means: Vec<f64>,
     deviations: Vec<f64>,
 }
@@ -82,13 +79,10 @@ pub(super) struct PhoneSummary<'a> {
 
 impl Tokens {
     pub fn new(dimensions: usize) -> Self {
-        let (phones, words) = Default::default();
         Self {
             dimensions,
             keeps_frames: false,
-            reported: None,
-            phones,
-            words,
+            phones: BTreeMap::new(),
             means: Vec::new(),
             deviations: Vec::new(),
         }
@@ -99,17 +93,8 @@ impl Tokens {
         Self { keeps_frames, ..self }
     }
 
-    /// Leaves other phones out of the structure. They still inform the pooled covariances.
-    pub fn report_only(&mut self, phones: BTreeSet<String>) {
-        self.reported = Some(phones);
-    }
-
-    pub(super) fn is_reported(&self, phone: &str) -> bool {
-        self.reported.as_ref().is_none_or(|phones| phones.contains(phone))
-    }
-
-    /// Adds a token. `frames` has at least one row, and finite values. `word` is empty if unknown.
-    pub fn add<T: Copy + Into<f64>>(&mut self, phone: &str, word: &str, frames: ArrayView2<T>) {
+    /// Adds a token. `frames` has at least one row, and finite values.
+    pub fn add<T: Copy + Into<f64>>(&mut self, phone: &str, frames: ArrayView2<T>) {
         assert!(
             frames.nrows() > 0 && frames.ncols() == self.dimensions,
             "a token's frames have the wrong shape"
@@ -118,13 +103,6 @@ impl Tokens {
             Some(known) => known,
             None => self.phones.entry(phone.to_owned()).or_default(),
         };
-        let word = (!word.is_empty()).then(|| {
-            let next = self.words.len();
-            self.words
-                .get(word)
-                .copied()
-                .unwrap_or_else(|| *self.words.entry(word.to_owned()).or_insert(next))
-        });
         let (row, frames) = (self.means.len() / self.dimensions, frames.as_standard_layout());
         let rows = frames.as_slice().expect("standard layout").chunks_exact(self.dimensions);
 
@@ -144,22 +122,16 @@ impl Tokens {
         if self.keeps_frames {
             phone.frames.extend(frames.iter().map(|&value| value.into()));
         }
-        phone.tokens.push(Entry { word, frames: frames.nrows(), row });
+        phone.tokens.push(Entry { frames: frames.nrows(), row });
     }
 
     /// Adds another collection's tokens after these.
     pub fn append(&mut self, other: Self) {
-        let mut words: Vec<(String, usize)> = other.words.into_iter().collect();
-        words.sort_by_key(|&(_, index)| index);
-        let renumber = |(word, _)| {
-            let next = self.words.len();
-            *self.words.entry(word).or_insert(next)
-        };
-        let (words, offset): (Vec<usize>, _) = (words.into_iter().map(renumber).collect(), self.len());
+        let offset = self.len();
         self.means.extend(other.means);
         for (name, mut later) in other.phones {
             for token in &mut later.tokens {
-                (token.row, token.word) = (token.row + offset, token.word.map(|word| words[word]));
+                token.row += offset;
             }
             let Some(phone) = self.phones.get_mut(&name) else {
                 self.phones.insert(name, later);
@@ -184,18 +156,8 @@ impl Tokens {
         self.means.is_empty()
     }
 
-    /// In sorted order.
-    pub fn phones(&self) -> impl Iterator<Item = &str> {
-        self.phones.keys().map(String::as_str)
-    }
-
     pub fn dimensions(&self) -> usize {
         self.dimensions
-    }
-
-    /// Each token's mean frame, in the order in which they were added.
-    pub fn means(&self) -> ArrayView2<'_, f64> {
-        ArrayView2::from_shape((self.len(), self.dimensions), &self.means).expect("whole rows")
     }
 
     fn mean_of(&self, token: &Entry) -> ArrayView1<'_, f64> {
@@ -227,22 +189,6 @@ impl Tokens {
             Some(PhoneSummary { name, frames: Sample { count, mean, scatter }, tokens, concentration })
         };
         self.phones.iter().collect::<Vec<_>>().par_iter().filter_map(summary).collect()
-    }
-
-    /// For each phone, one mean for each word it occurs in. A token of no known word is a word of its own.
-    pub(super) fn word_samples(&self) -> Vec<Sample> {
-        let sample = |phone: &Phone| {
-            let mut tokens: Vec<&Entry> = phone.tokens.iter().collect();
-            tokens.sort_by_key(|token| token.word);
-            let words: Vec<&[&Entry]> =
-                tokens.chunk_by(|a, b| a.word.is_some() && a.word == b.word).collect();
-            let mut means = Array2::zeros((words.len(), self.dimensions));
-            for (mut mean, word) in means.rows_mut().into_iter().zip(words) {
-                word.iter().for_each(|token| mean.scaled_add(1.0 / word.len() as f64, &self.mean_of(token)));
-            }
-            Sample::of(means.view())
-        };
-        self.phones.values().collect::<Vec<_>>().into_par_iter().map(sample).collect()
     }
 
     /// A phone's selected frames. There are none unless they were kept.

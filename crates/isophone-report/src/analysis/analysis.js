@@ -5,7 +5,10 @@ const DIFFERENCES_SHOWN = 8;
 
 const profiles = new Map();
 function profileOf(entity) {
-  if (!profiles.has(entity)) profiles.set(entity, readData(`profile-${entity}`));
+  if (!profiles.has(entity)) {
+    const profile = readData(`profile-${entity}`);
+    profiles.set(entity, { ...profile, places: new Map(profile.pairs.map((pair, place) => [pair, place])) });
+  }
   return profiles.get(entity);
 }
 
@@ -14,21 +17,22 @@ function contrastOf(entity, phoneA, phoneB) {
   const profile = profileOf(entity);
   const [first, second] = [phoneA, phoneB].map((phone) => profile.phones.indexOf(phone));
   const [a, b] = [Math.min(first, second), Math.max(first, second)];
-  if (a < 0 || a === b) return null;
-  const at = (a * (2 * profile.phones.length - a - 3)) / 2 + b - 1;
-  const [distance, low, high, logP, pillai] = ["distance", "low", "high", "p", "pillai"].map(
-    (key) => (profile[key][at] ?? NaN) / 100,
-  );
+  const at = profile.places.get(a * profile.phones.length + b);
+  if (a < 0 || at === undefined) return null;
+  const keys = ["distance", "low", "high", "p", "pillai", "chance"];
+  const [distance, low, high, logP, pillai, chance] = keys.map((key) => (profile[key][at] ?? NaN) / 100);
+  if (Number.isNaN(distance)) return null;
   const tokens = [profile.tokens[first], profile.tokens[second]];
-  return Number.isNaN(distance)
-    ? null
-    : { entity, phoneA, phoneB, distance, low, high, p: 10 ** -logP, pillai, tokens };
+  const verdict = index.verdicts[profile.verdicts[at]] ?? "";
+  return { entity, phoneA, phoneB, distance, low, high, p: 10 ** -logP, pillai, chance, tokens, verdict };
 }
 
+/** Those that compare like with like, on enough tokens. */
 function contrastsOf(entity) {
   const { phones } = profileOf(entity);
+  const { enough = 1, size: isGroup } = entities[entity];
   const all = phones.flatMap((a, place) => phones.slice(place + 1).map((b) => contrastOf(entity, a, b)));
-  return all.filter((contrast) => contrast && Math.min(...contrast.tokens) >= (entities[entity].enough ?? 1));
+  return all.filter((row) => row && (isGroup || row.verdict) && Math.min(...row.tokens) >= enough);
 }
 
 const fixed = (value) => (Number.isNaN(value) ? "" : value.toFixed(2));
@@ -38,11 +42,7 @@ const pText = ({ p }) => (Number.isNaN(p) ? "" : p < 0.001 ? "<0.001" : p.toPrec
 const reachOf = (contrasts) =>
   Math.max(0.01, ...contrasts.map((contrast) => contrast.high || contrast.distance));
 
-function pillaiText({ pillai, tokens }) {
-  return Number.isNaN(pillai)
-    ? ""
-    : `${fixed(pillai)} (${fixed(index.dimensions / (tokens[0] + tokens[1] - 1))})`;
-}
+const pillaiText = ({ pillai, chance }) => (Number.isNaN(pillai) ? "" : `${fixed(pillai)} (${fixed(chance)})`);
 
 function intervalBar({ distance, low, high }, reach, colour) {
   const percent = (value) => `${(100 * value) / reach}%`;
@@ -121,7 +121,7 @@ function showSpeaker() {
     ["Phones", pairName],
     ["Distance", (row) => fixed(row.distance)],
     ["", (row) => Object.assign(intervalBar(row, reach, index.colours[0]), { title: range(row) })],
-    ["p", pText],
+    ["Verdict", (row) => row.verdict],
     ["", listenButtons],
   ];
   showTable("closest", closest, columns, "No contrast could be measured.");
@@ -173,6 +173,7 @@ function showContrast() {
     ["95% interval", range],
     ["", (row) => intervalBar(row, reach, index.colours[members[row.entity] ?? 0])],
     ["p", pText],
+    ["Verdict", (row) => row.verdict],
     ["Pillai (chance)", pillaiText],
     ["", listenButtons],
   ];
@@ -180,7 +181,7 @@ function showContrast() {
     "contrast-table",
     rows.sort((a, b) => a.distance - b.distance || a.high - b.high),
     columns,
-    "No speaker has both of these phones.",
+    "No speaker has both of these, or they are vowels in different contexts.",
   );
 }
 

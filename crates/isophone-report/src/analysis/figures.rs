@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use isophone_core::structure::survey::{Overview, PairSurvey, SpeakerResult};
-use isophone_core::structure::{Map, Sampling, Structure, Tree, pairs};
+use isophone_core::structure::{Contrast, Map, Sampling, Structure, Tree, pairs};
 use ndarray::{Array2, ArrayView2};
 
 use crate::figure::{
@@ -39,18 +39,9 @@ pub fn figures(overview: &Overview) -> Vec<(String, Figure)> {
 /// One speaker's `tree`, `matrix`, `map` and closest `contrasts`. There are none without distances.
 pub fn speaker_figures(overview: &Overview, speaker: usize) -> Vec<(&'static str, Figure)> {
     let result = &overview.speakers[speaker];
-    let structure = &result.structure;
-    let estimates: Vec<Estimate> = result
-        .closest()
-        .into_iter()
-        .map(|((a, b), edge)| Estimate {
-            name: format!("{}–{}", structure.phones[a], structure.phones[b]),
-            value: structure.edges[edge].length,
-            low: result.contrasts[edge].low,
-            high: result.contrasts[edge].high,
-            item: 0,
-        })
-        .collect();
+    let (system, structure) = (&result.system, &result.system.structure);
+    let estimate = |contrast: &Contrast| estimate(system.names(contrast).join("–"), contrast, 0);
+    let estimates: Vec<Estimate> = result.closest().into_iter().map(estimate).collect();
     let mut figures = structure_figures(overview, &result.name, structure);
     if !estimates.is_empty() {
         figures.push((
@@ -116,15 +107,7 @@ pub(super) fn within_and_between(overview: &Overview) -> Option<Figure> {
 
 fn contrast(overview: &Overview, pair: &PairSurvey) -> Figure {
     let estimate = |(item, speaker): (usize, &SpeakerResult)| {
-        let edge = speaker.edge_of(&pair.phones)?;
-        let contrast = &speaker.contrasts[edge];
-        Some(Estimate {
-            name: speaker.name.clone(),
-            value: speaker.structure.edges[edge].length,
-            low: contrast.low,
-            high: contrast.high,
-            item,
-        })
+        Some(estimate(speaker.name.clone(), speaker.system.contrast(pair.names())?, item))
     };
     let mut estimates: Vec<Estimate> = overview.speakers.iter().enumerate().filter_map(estimate).collect();
     estimates.sort_by(|a, b| a.value.total_cmp(&b.value).then(a.high.total_cmp(&b.high)));
@@ -137,9 +120,13 @@ fn contrast(overview: &Overview, pair: &PairSurvey) -> Figure {
     )
 }
 
+fn estimate(name: String, Contrast { estimate, .. }: &Contrast, item: usize) -> Estimate {
+    Estimate { name, value: estimate.distance, low: estimate.low, high: estimate.high, item }
+}
+
 /// What an edge's length is.
 pub(super) fn unit(overview: &Overview) -> &'static str {
-    match overview.speakers[0].structure.sampling {
+    match overview.speakers[0].system.structure.sampling {
         Sampling::Ignored => "Bhattacharyya distance",
         _ => "Distance (√Bhattacharyya)",
     }

@@ -6,14 +6,15 @@
 use std::io::{self, Write};
 
 use isophone_core::features::Band;
-use isophone_core::structure::Structure;
-use isophone_core::structure::survey::{ENOUGH_TOKENS, GroupProfile, Overview, SMALL_DISTANCE};
+use isophone_core::structure::survey::{GroupProfile, Overview};
+use isophone_core::structure::{ENOUGH_TOKENS, SMALL_DISTANCE, Verdict};
 use serde::Serialize;
 use serde_json::json;
 
 use super::figures::{
     SPEAKER_MAP, SPEAKER_TREE, WITHIN_AND_BETWEEN, speaker_map, speaker_tree, structure_figures, unit,
 };
+use super::profile::{Profile, VERDICTS};
 use crate::figure::{Figure, category};
 use crate::page::{data, escape, write_page};
 
@@ -55,6 +56,9 @@ pub struct Extras<'a> {
     /// Those of [`super::figures`] are among them.
     pub figures: &'a [(String, Figure)],
     pub findings: &'a [String],
+    pub tokens: usize,
+    /// What Pillai's trace is measured on, such as "c1 to c12".
+    pub measures: &'a str,
     pub introduction: Option<Introduction>,
     pub recordings: Vec<DrawnRecording>,
     /// Each file that failed, and why.
@@ -62,39 +66,6 @@ pub struct Extras<'a> {
     /// From [`speaker_section`], for every speaker.
     pub sections: Vec<String>,
     pub version: &'static str,
-}
-
-/// A speaker's or a group's numbers. Distances are in hundredths, and so is −log₁₀ of each p-value.
-#[derive(Serialize)]
-struct Profile<'a> {
-    phones: &'a [String],
-    tokens: &'a [usize],
-    distance: Vec<Option<i32>>,
-    low: Vec<Option<i32>>,
-    high: Vec<Option<i32>>,
-    p: Vec<Option<i32>>,
-    pillai: Vec<Option<i32>>,
-    /// The closest pairs, as places in `phones`.
-    closest: Vec<(usize, usize)>,
-}
-
-fn hundredths(values: impl Iterator<Item = f64>) -> Vec<Option<i32>> {
-    values.map(|value| value.is_finite().then_some((100.0 * value).round() as i32)).collect()
-}
-
-impl<'a> Profile<'a> {
-    fn new(structure: &'a Structure, intervals: impl Iterator<Item = (f64, f64)> + Clone) -> Self {
-        Self {
-            phones: &structure.phones,
-            tokens: &structure.tokens,
-            distance: hundredths(structure.edges.iter().map(|edge| edge.length)),
-            low: hundredths(intervals.clone().map(|interval| interval.0)),
-            high: hundredths(intervals.map(|interval| interval.1)),
-            p: Vec::new(),
-            pillai: Vec::new(),
-            closest: Vec::new(),
-        }
-    }
 }
 
 fn figure_data(index: usize, figures: &[(&str, Figure)]) -> String {
@@ -112,13 +83,7 @@ pub fn speaker_section(
     examples: &[Example],
 ) -> String {
     let speaker = &overview.speakers[index];
-    let contrasts = speaker.contrasts.iter();
-    let profile = Profile {
-        p: hundredths(contrasts.clone().map(|contrast| -contrast.p_adjusted.clamp(1e-9, 1.0).log10())),
-        pillai: hundredths(contrasts.clone().map(|contrast| contrast.pillai)),
-        closest: speaker.closest().into_iter().map(|(pair, _)| pair).collect(),
-        ..Profile::new(&speaker.structure, contrasts.map(|contrast| (contrast.low, contrast.high)))
-    };
+    let profile = Profile::of_speaker(speaker);
     let rounded = |seconds: f64| (seconds * 1000.0).round() / 1000.0;
     let examples: Vec<_> = (examples.iter())
         .map(|Example { phone, word, sound }| {
@@ -132,8 +97,7 @@ pub fn speaker_section(
 
 fn group_section(overview: &Overview, index: usize, group: &GroupProfile) -> String {
     let figures = structure_figures(overview, &group.name, &group.structure);
-    data(&format!("profile-{index}"), &Profile::new(&group.structure, group.intervals()))
-        + &figure_data(index, &figures)
+    data(&format!("profile-{index}"), &Profile::of_group(group, overview)) + &figure_data(index, &figures)
 }
 
 /// Writes `report.html`.
@@ -173,7 +137,7 @@ fn index(overview: &Overview, groups: &[GroupProfile], extras: &Extras) -> Strin
         [members.iter().any(is_narrow), !members.iter().all(is_narrow)]
     };
     let speakers = overview.speakers.iter().enumerate().map(|(index, speaker)| {
-            json!({ "name": speaker.name, "failure": speaker.failure, "enough": speaker.enough_tokens(), "bands": band(&[index]) })
+            json!({ "name": speaker.name, "failure": speaker.system.failure, "enough": speaker.enough_tokens(), "bands": band(&[index]) })
         });
     let groups = groups.iter().map(
         |group| json!({ "name": group.name, "size": group.members.len(), "bands": band(&group.members) }),
@@ -186,7 +150,7 @@ fn index(overview: &Overview, groups: &[GroupProfile], extras: &Extras) -> Strin
         "colours": (0..8).map(category).collect::<Vec<_>>(),
         "firstPair": overview.pairs.first().map(|pair| &pair.phones),
         "recordings": recordings.collect::<Vec<_>>(),
-        "dimensions": overview.dimensions,
+        "verdicts": VERDICTS.map(Verdict::name),
     });
     data("index", &index)
 }
@@ -203,7 +167,6 @@ fn body(overview: &Overview, extras: &Extras) -> String {
     let items = |texts: Vec<String>| {
         texts.iter().map(|text| format!("<li>{}</li>\n", escape(text))).collect::<String>()
     };
-    let tokens: usize = overview.speakers.iter().flat_map(|speaker| &speaker.structure.tokens).sum();
     let introduction =
         extras.introduction.as_ref().map_or(String::new(), |Introduction { notice, figure, caption }| {
             format!(
@@ -219,7 +182,8 @@ fn body(overview: &Overview, extras: &Extras) -> String {
     format!(
         include_str!("analysis.html"),
         speakers = overview.speakers.len(),
-        tokens = tokens,
+        tokens = extras.tokens,
+        measures = escape(extras.measures),
         version = extras.version,
         introduction = introduction,
         findings = items(extras.findings.to_vec()),

@@ -1,6 +1,7 @@
 //! From written words to phones: transcripts, numerals, the lexicon and stress.
 
 pub(crate) mod english;
+pub(crate) mod english_phonology;
 pub(crate) mod lexicon;
 mod numbers;
 mod numerals;

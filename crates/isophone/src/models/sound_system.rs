@@ -66,7 +66,7 @@ impl Gathered {
         for (label, frames) in phones.filter(|(_, frames)| !frames.is_empty() && frames.end <= mel.nrows()) {
             let middle = frames.start + frames.len() / 4..frames.end - frames.len() / 4;
             for (tokens, cepstra) in gathered.tokens.iter_mut().zip(&cepstra) {
-                tokens.add(split_stress(label).0, "", cepstra.slice(s![middle.clone(), ..]));
+                tokens.add(split_stress(label).0, cepstra.slice(s![middle.clone(), ..]));
             }
         }
         gathered

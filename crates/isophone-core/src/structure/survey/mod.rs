@@ -8,6 +8,6 @@ mod speaker;
 
 pub use groups::{Groups, INPUT_GROUPING, groupings};
 pub use overview::Overview;
-pub use pairs::{PairSurvey, SMALL_DISTANCE};
+pub use pairs::PairSurvey;
 pub use profile::{GroupDifference, GroupProfile};
-pub use speaker::{ENOUGH_TOKENS, SpeakerResult};
+pub use speaker::SpeakerResult;

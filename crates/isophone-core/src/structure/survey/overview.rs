@@ -4,7 +4,7 @@ use ndarray::Array2;
 use serde::{Deserialize, Serialize};
 
 use super::groups::{Groups, UNKNOWN};
-use super::pairs::{PairSurvey, survey};
+use super::pairs::{PairSurvey, least_tokens, survey};
 use super::profile::GroupProfile;
 use super::speaker::SpeakerResult;
 use crate::structure::tree::{Map, Tree};
@@ -15,30 +15,26 @@ pub struct Overview {
     pub speakers: Vec<SpeakerResult>,
     /// Speakers × speakers.
     pub distances: Array2<f64>,
-    /// Of the frames or measurements.
-    pub dimensions: usize,
     /// Ways to colour the speakers, the chosen one first. There is at least one, which may have no groups.
     pub groupings: Vec<Groups>,
     pub map: Map,
     pub tree: Tree,
     /// Each pair of phones across the speakers, the most telling first.
     pub pairs: Vec<PairSurvey>,
+    /// The least tokens a side that count there.
+    pub least_tokens: usize,
 }
 
 impl Overview {
     /// There is at least one speaker.
-    pub fn new(
-        speakers: Vec<SpeakerResult>,
-        distances: Array2<f64>,
-        dimensions: usize,
-        mut groupings: Vec<Groups>,
-    ) -> Self {
+    pub fn new(speakers: Vec<SpeakerResult>, distances: Array2<f64>, mut groupings: Vec<Groups>) -> Self {
         if groupings.is_empty() {
             groupings.push(Groups::default());
         }
+        let least_tokens = least_tokens(&speakers);
         let (map, tree, pairs) =
-            (Map::new(distances.view()), Tree::ward(distances.view()), survey(&speakers));
-        Self { speakers, distances, dimensions, groupings, map, tree, pairs }
+            (Map::new(distances.view()), Tree::ward(distances.view()), survey(&speakers, least_tokens));
+        Self { speakers, distances, groupings, map, tree, pairs, least_tokens }
     }
 
     pub fn names(&self) -> Vec<String> {

@@ -1,75 +1,81 @@
 //! Each pair of phones across all speakers.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeSet, HashMap};
 
 use serde::{Deserialize, Serialize};
 
 use super::speaker::SpeakerResult;
-use crate::structure::contrast::Contrast;
-use crate::structure::pairing::{pair_index, pairs};
+use crate::structure::contrast::{ENOUGH_TOKENS, Verdict};
 
-/// An interval that ends below this leaves room for only a small difference.
-pub const SMALL_DISTANCE: f64 = 0.5;
-const SIGNIFICANCE: f64 = 0.05;
-
-/// One pair of phones across the speakers.
-#[derive(Debug, Serialize, Deserialize)]
+/// One pair of like phones, across the speakers who have enough tokens of both.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
 pub struct PairSurvey {
     pub phones: [String; 2],
-    /// Speakers with enough tokens of both phones.
+    pub are_consonants: bool,
     pub measured: usize,
-    /// Not the median, which is often zero where tokens are few.
+    /// The root of the mean unbiased square, which does not depend on how much each speaker said.
     pub mean: f64,
-    /// Speakers with no difference found, and room for only a small one.
+    /// How many have each verdict.
+    pub distinct: usize,
+    pub close: usize,
     pub merged: usize,
-    /// Speakers whose whole interval is beyond a small difference.
-    pub apart: usize,
 }
 
 impl PairSurvey {
     pub fn name(&self) -> String {
         self.phones.join("–")
     }
+
+    /// Whether its mergers are too common to be the stray ends of many intervals.
+    pub fn is_often_merged(&self) -> bool {
+        self.merged > 0 && 10 * self.merged >= self.measured
+    }
+
+    pub fn names(&self) -> [&str; 2] {
+        self.phones.each_ref().map(String::as_str)
+    }
 }
 
-fn is_merged(contrast: &Contrast) -> bool {
-    contrast.high < SMALL_DISTANCE && contrast.p_adjusted >= SIGNIFICANCE
+/// The least tokens a side for a pair to be surveyed: [`ENOUGH_TOKENS`], unless no speaker has that many.
+pub(super) fn least_tokens(speakers: &[SpeakerResult]) -> usize {
+    speakers.iter().map(SpeakerResult::enough_tokens).max().unwrap_or(ENOUGH_TOKENS)
 }
 
-/// Pairs that some speakers merge and others keep apart come first, then the closest that most speakers have.
-pub(super) fn survey(speakers: &[SpeakerResult]) -> Vec<PairSurvey> {
-    let phones: BTreeSet<&String> = speakers.iter().flat_map(|speaker| &speaker.structure.phones).collect();
-    let places: BTreeMap<&String, usize> = phones.iter().copied().zip(0..).collect();
-    let mut found: Vec<(f64, usize, usize, usize)> = vec![Default::default(); pairs(phones.len()).count()];
+/// Pairs that many speakers merge come first, then the closest that most speakers have.
+pub(super) fn survey(speakers: &[SpeakerResult], least: usize) -> Vec<PairSurvey> {
+    let categories = speakers.iter().flat_map(|speaker| &speaker.system.categories);
+    let names: BTreeSet<&str> = categories.map(|category| category.name.as_str()).collect();
+    let names: Vec<&str> = names.into_iter().collect();
+    let mut found: HashMap<[usize; 2], PairSurvey> = HashMap::new();
     for speaker in speakers {
-        let (structure, enough) = (&speaker.structure, speaker.enough_tokens());
-        let place: Vec<usize> = structure.phones.iter().map(|phone| places[phone]).collect();
-        for (((a, b), edge), contrast) in pairs(place.len()).zip(&structure.edges).zip(&speaker.contrasts) {
-            if edge.length.is_finite() && structure.tokens[a].min(structure.tokens[b]) >= enough {
-                let (total, measured, merged, apart) =
-                    &mut found[pair_index(phones.len(), place[a], place[b])];
-                *total += edge.length;
-                *measured += 1;
-                *merged += usize::from(is_merged(contrast));
-                *apart += usize::from(contrast.low > SMALL_DISTANCE);
-            }
+        let categories = &speaker.system.categories;
+        let places: Vec<usize> = categories
+            .iter()
+            .map(|category| names.partition_point(|name| *name < category.name.as_str()))
+            .collect();
+        for contrast in speaker.judged(least) {
+            let pair =
+                found.entry(contrast.pair.map(|category| places[category])).or_insert_with(|| PairSurvey {
+                    phones: speaker.system.names(contrast).map(str::to_owned),
+                    are_consonants: contrast.pair.iter().any(|&category| categories[category].is_consonant),
+                    ..PairSurvey::default()
+                });
+            let has = |verdict| usize::from(contrast.verdict == Some(verdict));
+            pair.measured += 1;
+            pair.mean += contrast.estimate.square;
+            pair.distinct += has(Verdict::Distinct);
+            pair.close += has(Verdict::Close);
+            pair.merged += has(Verdict::Merged);
         }
     }
-    let phones: Vec<&String> = phones.into_iter().collect();
-    let mut surveys: Vec<PairSurvey> = (pairs(phones.len()).zip(found))
-        .filter(|(_, (_, measured, ..))| *measured > 0)
-        .map(|((a, b), (total, measured, merged, apart))| PairSurvey {
-            phones: [phones[a].clone(), phones[b].clone()],
-            measured,
-            mean: total / measured as f64,
-            merged,
-            apart,
-        })
-        .collect();
-    // A split counts only if it is too common to be the stray ends of many intervals.
-    let split =
-        |pair: &PairSurvey| Some(pair.merged.min(pair.apart)).filter(|fewer| 10 * fewer >= pair.measured);
-    let rank = |pair: &PairSurvey| (split(pair), 2 * pair.measured > speakers.len());
-    surveys.sort_by(|a, b| rank(b).cmp(&rank(a)).then(a.mean.total_cmp(&b.mean)));
+    let with_root =
+        |pair: PairSurvey| PairSurvey { mean: (pair.mean / pair.measured as f64).max(0.0).sqrt(), ..pair };
+    let mut surveys: Vec<PairSurvey> = found.into_values().map(with_root).collect();
+    let rank = |pair: &PairSurvey| {
+        (Some(pair.merged).filter(|_| pair.is_often_merged()), 2 * pair.measured > speakers.len())
+    };
+    surveys.sort_by(|a, b| {
+        rank(b).cmp(&rank(a)).then(a.mean.total_cmp(&b.mean)).then_with(|| a.phones.cmp(&b.phones))
+    });
     surveys
 }

@@ -29,7 +29,7 @@ pub struct GroupProfile {
 impl GroupProfile {
     pub(super) fn of(name: String, members: Vec<usize>, speakers: &[SpeakerResult]) -> Self {
         let structures: Vec<&Structure> =
-            members.iter().map(|&speaker| &speakers[speaker].structure).collect();
+            members.iter().map(|&speaker| &speakers[speaker].system.structure).collect();
         let structure = Structure::mean(&structures);
         let mut sums = vec![(0.0, 0.0); structure.edges.len()];
         for member in structures {

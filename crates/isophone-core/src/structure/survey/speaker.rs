@@ -3,50 +3,43 @@
 use serde::{Deserialize, Serialize};
 
 use crate::features::Band;
-use crate::structure::compare::Structure;
-use crate::structure::contrast::Contrast;
-use crate::structure::pairing::{pair_index, pairs};
+use crate::quality::Conditions;
+use crate::structure::contrast::{Contrast, ENOUGH_TOKENS};
+use crate::structure::system::System;
 
-/// With fewer tokens than this, a phone's distances say little.
-pub const ENOUGH_TOKENS: usize = 5;
 const CLOSEST_LISTED: usize = 15;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub struct SpeakerResult {
     pub name: String,
-    pub structure: Structure,
-    /// One for each edge.
-    pub contrasts: Vec<Contrast>,
+    pub system: System,
     pub split_half_distance: f64,
     pub band: Option<Band>,
-    /// Why no edge is known, if none is.
-    pub failure: Option<String>,
+    pub conditions: Conditions,
 }
 
 impl SpeakerResult {
-    /// Which of this speaker's edges joins these phones.
-    pub fn edge_of(&self, phones: &[String; 2]) -> Option<usize> {
-        let place = |phone| self.structure.phones.binary_search(phone).ok();
-        let index = pair_index(self.structure.phones.len(), place(&phones[0])?, place(&phones[1])?);
-        self.structure.edges[index].length.is_finite().then_some(index)
-    }
-
     /// The least tokens for a phone to count as measured. A word list has to make do with what it has.
     pub fn enough_tokens(&self) -> usize {
-        let plentiful = self.structure.tokens.iter().filter(|&&count| count >= ENOUGH_TOKENS).count();
-        if plentiful >= 2 { ENOUGH_TOKENS } else { 1 }
+        let is_met = |least: &usize| self.judged(*least).next().is_some();
+        [ENOUGH_TOKENS, ENOUGH_TOKENS / 2].into_iter().find(is_met).unwrap_or(1)
     }
 
-    /// The closest pairs that have enough tokens, each as its two phones and its edge.
-    pub fn closest(&self) -> Vec<((usize, usize), usize)> {
-        let (Structure { phones, tokens, edges, .. }, enough) = (&self.structure, self.enough_tokens());
-        let mut closest: Vec<_> = pairs(phones.len()).zip(0..).collect();
-        closest.retain(|&((a, b), edge): &(_, usize)| {
-            edges[edge].length.is_finite() && tokens[a].min(tokens[b]) >= enough
-        });
+    /// The contrasts of like with like that have this many tokens a side.
+    pub fn judged(&self, least: usize) -> impl Iterator<Item = &Contrast> {
+        self.system.contrasts.iter().filter(move |contrast| {
+            let has_tokens = self.system.tokens(contrast).iter().all(|&tokens| tokens >= least);
+            has_tokens && contrast.verdict.is_some() && contrast.estimate.distance.is_finite()
+        })
+    }
+
+    /// The closest pairs that have enough tokens.
+    pub fn closest(&self) -> Vec<&Contrast> {
+        let mut closest: Vec<&Contrast> = self.judged(self.enough_tokens()).collect();
         // The upper end breaks ties, and keeps pairs that are merely uncertain from the top of the list.
-        let closeness = |edge: usize| edges[edge].length + self.contrasts[edge].high.max(edges[edge].length);
-        closest.sort_by(|a, b| closeness(a.1).total_cmp(&closeness(b.1)));
+        let closeness =
+            |Contrast { estimate, .. }: &Contrast| estimate.distance + estimate.high.max(estimate.distance);
+        closest.sort_by(|a, b| closeness(a).total_cmp(&closeness(b)));
         closest.truncate(CLOSEST_LISTED);
         closest
     }

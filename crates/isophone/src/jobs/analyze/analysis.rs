@@ -5,6 +5,7 @@ use isophone_io::corpus::Speaker;
 use isophone_io::table::Table;
 use serde::{Deserialize, Serialize};
 
+use super::summary::Recorded;
 use super::token::Token;
 
 /// Every speaker's sound structure. The tables are the CSV files of the same names.
@@ -22,6 +23,8 @@ pub struct Analysis {
     pub findings: Vec<String>,
     /// The same results as types, from which the figures are drawn.
     pub overview: Overview,
+    /// What the tokens were measured in, in words.
+    pub(crate) measures: String,
     /// In the overview's order.
     pub(crate) speakers: Vec<Sampled>,
 }
@@ -31,4 +34,5 @@ pub struct Analysis {
 pub(crate) struct Sampled {
     pub speaker: Speaker,
     pub tokens: Vec<Token>,
+    pub recorded: Recorded,
 }

@@ -8,6 +8,8 @@ use crate::language::stress::split_stress;
 
 /// Only the labels of a long recording are worth sharing among threads.
 const TOKENS_PER_TASK: usize = 2000;
+/// In seconds. A duration of zero would have no logarithm.
+const SHORTEST: f64 = 0.005;
 
 /// A token as it was labelled. Unknown text is empty, and so is a neighbour that is a pause.
 #[derive(Clone, Copy, Debug)]
@@ -16,11 +18,16 @@ pub(super) struct Context<'a> {
     pub word: &'a str,
     pub previous: &'a str,
     pub next: &'a str,
+    pub previous_word: &'a str,
+    pub next_word: &'a str,
+    /// As an earlier run's table gives it.
+    pub category: &'a str,
     pub previous_in_word: bool,
     pub next_in_word: bool,
     pub stress: Option<u8>,
     pub start: f64,
     pub end: f64,
+    pub duration: Option<f64>,
 }
 
 impl<'a> Context<'a> {
@@ -41,6 +48,10 @@ impl<'a> Context<'a> {
         let joined = |first: usize| {
             phones.get(first + 1).is_some_and(|second| second.start - phones[first].end < LONGEST_JOIN)
         };
+        let beside = |word: Option<usize>| {
+            let label = word.and_then(|word| labels.words.get(word)).map_or("", |word| word.label.as_str());
+            if is_pause(label) { "" } else { label }
+        };
         let context = |index: usize| {
             let (previous, next) =
                 (index.checked_sub(1).filter(|&before| joined(before)), joined(index).then_some(index + 1));
@@ -51,11 +62,15 @@ impl<'a> Context<'a> {
                 word: words[index].map_or("", |word| &labels.words[word].label),
                 previous: label(previous),
                 next: label(next),
+                previous_word: beside(words[index].and_then(|word| word.checked_sub(1))),
+                next_word: beside(words[index].map(|word| word + 1)),
+                category: "",
                 previous_in_word: in_word(previous),
                 next_in_word: in_word(next),
                 stress: split_stress(&phones[index].label).1,
                 start: phones[index].start,
                 end: phones[index].end,
+                duration: Some((phones[index].end - phones[index].start).max(SHORTEST)),
             }
         };
         (0..phones.len()).into_par_iter().with_min_len(TOKENS_PER_TASK).map(context).collect()

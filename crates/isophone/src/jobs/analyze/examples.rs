@@ -52,7 +52,7 @@ impl Sampled {
         let recordings: HashMap<&str, &Recording> =
             speaker.recordings.iter().map(|recording| (recording.id.as_str(), recording)).collect();
         let mut by_phone: BTreeMap<&str, Vec<&Token>> = BTreeMap::new();
-        self.tokens.iter().for_each(|token| by_phone.entry(&token.phone).or_default().push(token));
+        self.tokens.iter().for_each(|token| by_phone.entry(&token.category).or_default().push(token));
         let mut examples = Vec::new();
         for (phone, mut tokens) in by_phone {
             // The longer half is clearer, and its middle avoids the drawn-out extremes.

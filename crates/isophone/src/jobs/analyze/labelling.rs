@@ -1,20 +1,24 @@
 //! From a label and its context to the phone that is analysed, for audio and tables alike.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
+use isophone_core::structure::Recipe;
 use isophone_io::listed_up_to;
 use serde::{Deserialize, Serialize};
 
 use super::context::Context;
 use super::recode::{self, Rule};
-use super::settings::TokenSettings;
+use super::settings::{AnalyzeSettings, Contexts, TokenSettings};
+use crate::language::phones::Class;
 use crate::language::stress::{is_arpabet_vowel, split_stress};
 use crate::{Error, Result, Run};
 
 const MOST_PHONES: usize = 1000;
 /// Enough for a message to show a whole phone set.
 pub(super) const PHONES_LISTED: usize = 80;
-const SCHWA: &str = "AH0";
+pub(super) const SCHWA: &str = "AH0";
+const VOWELS: &str = "vowels";
+const CONSONANTS: &str = "consonants";
 
 /// The choices that are the same for every speaker.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -37,11 +41,18 @@ pub(super) struct Survey {
 }
 
 impl Labelling {
-    pub fn new(settings: &TokenSettings) -> Result<Self> {
+    pub fn new(all: &AnalyzeSettings) -> Result<Self> {
+        let (settings, usual) =
+            (&all.tokens, if all.recipe() == Recipe::DEFAULT { Contexts::Matched } else { Contexts::Pooled });
+        let contexts = settings.contexts.or(Some(usual));
         let rules = settings.recode.as_deref().map_or(Ok(Vec::new()), recode::read)?;
         let phones =
             settings.phones.iter().map(|phone| isophone_io::text::canonical(phone).to_string()).collect();
-        Ok(Self { settings: TokenSettings { phones, ..settings.clone() }, rules, schwa_apart: true })
+        Ok(Self {
+            settings: TokenSettings { phones, contexts, ..settings.clone() },
+            rules,
+            schwa_apart: true,
+        })
     }
 
     pub fn survey(&self, survey: &mut Survey, token: &Context) {
@@ -72,7 +83,11 @@ impl Labelling {
         }
         let compared = |survey: &Survey| {
             let own = survey.labels.iter().map(|label| self.plain(label));
-            own.filter(|phone| self.is_reported(phone)).collect::<BTreeSet<_>>().len()
+            own.filter(|phone| {
+                self.chooses(phone, Class::Vowel) || self.chooses(phone, Class::OtherConsonant)
+            })
+            .collect::<BTreeSet<_>>()
+            .len()
         };
         super::limits::check_contrast_count(surveys.iter().map(compared))?;
         if phones.is_empty() || surveys.iter().any(|survey| survey.needs_aligning) {
@@ -90,19 +105,37 @@ impl Labelling {
         {
             run.note(format!("Line {} of the --recode table fits no token.", rule.line));
         }
-        let is_absent = |wanted: &&String| !phones.iter().any(|phone| self.selects(wanted, phone));
-        let absent: Vec<&str> = self.settings.phones.iter().filter(is_absent).map(String::as_str).collect();
-        let message = format!(
-            "--phones asks for {}, but the labels are {}",
-            listed_up_to(PHONES_LISTED, absent.iter().copied()),
-            listed_up_to(PHONES_LISTED, phones)
-        );
-        match absent.len() {
-            0 => {}
-            count if count == self.settings.phones.len() => return Err(Error::Setting(message)),
-            _ => run.note(format!("{message}.")),
+        // Which categories there are is known only once the tokens are sorted.
+        let may_be_there = |wanted: &str| {
+            let label = split_stress(wanted.split_once('+').map_or(wanted, |(label, _)| label)).0;
+            is_class(wanted) || phones.iter().any(|phone| *phone == wanted || split_stress(phone).0 == label)
+        };
+        if self.settings.phones.is_empty() || self.settings.phones.iter().any(|wanted| may_be_there(wanted)) {
+            return Ok(());
         }
-        Ok(())
+        Err(Error::Setting(format!(
+            "--phones asks for {}, but the labels are {}",
+            listed_up_to(PHONES_LISTED, self.settings.phones.iter().map(String::as_str)),
+            listed_up_to(PHONES_LISTED, phones)
+        )))
+    }
+
+    /// Names what `--phones` asks for and no speaker has. `found` is each reported category with its phone's class.
+    pub fn note_absent(&self, found: &BTreeMap<&str, Class>, run: &Run) {
+        let is_found = |wanted: &str| {
+            found.iter().any(|(name, &class)| {
+                *name == wanted
+                    || self.asks(wanted, name.split_once('+').map_or(*name, |(label, _)| label), class)
+            })
+        };
+        let absent: Vec<&str> =
+            self.settings.phones.iter().map(String::as_str).filter(|wanted| !is_found(wanted)).collect();
+        if !absent.is_empty() {
+            run.note(format!(
+                "--phones asks for {}, which no speaker has.",
+                listed_up_to(PHONES_LISTED, absent)
+            ));
+        }
     }
 
     /// The phone that a token counts as, or `None` to leave it out.
@@ -125,10 +158,28 @@ impl Labelling {
         }
     }
 
-    /// Whether `--phones` asks for this one. The others only lend their covariances.
-    pub fn is_reported(&self, phone: &str) -> bool {
+    pub fn matches_contexts(&self) -> bool {
+        self.settings.contexts == Some(Contexts::Matched)
+    }
+
+    /// Whether `--phones` takes in this one. The others only inform the model.
+    pub fn chooses(&self, phone: &str, class: Class) -> bool {
         self.settings.phones.is_empty()
-            || self.settings.phones.iter().any(|wanted| self.selects(wanted, phone))
+            || self.settings.phones.iter().any(|wanted| self.asks(wanted, phone, class))
+    }
+
+    /// Whether `--phones` names this phone or category.
+    pub fn names(&self, name: &str) -> bool {
+        self.settings
+            .phones
+            .iter()
+            .any(|wanted| wanted == name || (!name.contains('+') && self.selects(wanted, name)))
+    }
+
+    fn asks(&self, wanted: &str, phone: &str, class: Class) -> bool {
+        self.selects(wanted, phone)
+            || (wanted == VOWELS && class == Class::Vowel)
+            || (wanted == CONSONANTS && class.is_consonant())
     }
 
     fn selects(&self, wanted: &str, phone: &str) -> bool {
@@ -139,4 +190,8 @@ impl Labelling {
     pub fn keep_labels_as_they_are(&mut self) {
         self.settings.keep_stress = true;
     }
+}
+
+fn is_class(wanted: &str) -> bool {
+    wanted == VOWELS || wanted == CONSONANTS
 }

@@ -8,11 +8,12 @@ use isophone_io::quoted;
 use isophone_io::text::however_typed;
 use ndarray::Array2;
 
-use super::gather::{Gathered, Row, Summary};
+use super::course::{Course, Cut};
 use super::labelling::{Labelling, Survey};
 use super::limits::{check_speaker_count, check_table_sizes, check_table_tokens};
 use super::settings::AnalyzeSettings;
 use super::sheet::{Maker, Measurements, TokenRows};
+use super::summary::{Recorded, Summary};
 use crate::{Error, Result, Run};
 
 pub(super) fn summarise(
@@ -73,7 +74,10 @@ pub(super) fn summarise(
     check_speaker_count(speakers.len())?;
     check_table_tokens(speakers.values().map(Vec::len).sum())?;
 
-    let mut labelling = Labelling::new(&settings.tokens)?;
+    if tables.iter().all(|table| table.durations.first().is_some_and(|duration| *duration > 0.0)) {
+        run.note("Each token's duration counts too.");
+    }
+    let mut labelling = Labelling::new(settings)?;
     if tables.iter().all(|table| table.maker == Maker::Isophone) {
         labelling.keep_labels_as_they_are();
     }
@@ -122,21 +126,18 @@ fn join_misspelt(speakers: &mut BTreeMap<&str, Vec<TokenRows>>, run: &Run) {
 
 fn summary(tokens: &[TokenRows], labelling: &Labelling, settings: &AnalyzeSettings) -> Option<Summary> {
     let columns = &tokens[0].0.names;
-    let (mut gathered, mut kept) = (Gathered::new(1, columns.len(), settings.recipe()), Vec::new());
-    for (table, rows) in tokens {
-        let context = table.context(rows);
-        let Some(phone) = labelling.phone(&context) else { continue };
-        let row = Row { file: table.file(rows[0]), phone, context };
+    let cut = |(table, rows): &TokenRows| {
+        let mut cut = Cut::of(&table.file(rows[0]).into(), &table.context(rows), labelling)?;
         let frames = Array2::from_shape_fn((rows.len(), columns.len()), |(index, column)| {
             table.values[column][rows[index]]
         });
-        gathered.add(&row, [frames.view()]);
-        kept.push(row);
-    }
-    gathered.describe(&kept, labelling);
-    let recordings =
-        kept.iter().map(|row| row.file).filter(|file| !file.is_empty()).collect::<BTreeSet<_>>().len();
-    (!gathered.is_empty()).then(|| Summary { recordings, ..gathered.summarise(columns, settings.recipe()) })
+        cut.courses.push(Course::of(frames.view(), 0.0..rows.len() as f64, frames.view()));
+        Some(cut)
+    };
+    let cuts: Vec<Cut> = tokens.iter().filter_map(cut).collect();
+    let files: BTreeSet<_> = cuts.iter().map(|cut| &cut.token.file).filter(|file| !file.is_empty()).collect();
+    let recorded = Recorded { recordings: files.len(), ..Recorded::UNKNOWN };
+    Summary::of(cuts, columns.clone(), recorded, labelling, settings.recipe())
 }
 
 /// Adds each speaker's row of the `speakers.csv` beside their table.

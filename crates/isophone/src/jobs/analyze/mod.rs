@@ -1,29 +1,37 @@
 //! The `analyze` job: each speaker's phone structure, and the distances between speakers.
 //!
-//! Recordings (`speaker`) or tables (`measurements`) give tokens, which `labelling` names and `gather`
-//! reduces to one summary a speaker. `tables` and `publish` work from the summaries alone.
+//! Recordings (`reading`, checked by `screening`) or tables (`measurements`) give tokens, which `labelling` names,
+//! `categories` sorts and `summary` reduces to one summary a speaker. `tables`, `findings` and `publish` work from the
+//! summaries alone.
 
 mod analysis;
+mod categories;
 mod context;
+mod course;
 mod cutter;
 mod examples;
 mod findings;
-mod gather;
 mod labelling;
 mod limits;
 mod measurements;
+mod mergers;
 mod new_fave;
 mod outside;
+mod plan;
 mod publish;
+mod reading;
 mod recode;
+mod screening;
 mod settings;
 mod sheet;
 mod speaker;
+mod summary;
 mod tables;
 mod token;
+mod wording;
 
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, OnceLock};
+use std::sync::Arc;
 
 pub use analysis::Analysis;
 use isophone_core::structure::square;
@@ -32,14 +40,16 @@ use isophone_io::corpus::{Input, Speaker};
 use isophone_io::table::Table;
 pub(crate) use publish::publish;
 use rayon::prelude::*;
-pub use settings::{AnalyzeSettings, DistanceMethod, ReportSettings, TableSettings, TokenSettings};
+pub use settings::{AnalyzeSettings, Contexts, DistanceMethod, ReportSettings, TableSettings, TokenSettings};
+pub use tables::contrast_table;
 
 use self::analysis::Sampled;
 use self::context::Context;
-use self::gather::Summary;
 use self::labelling::{Labelling, Survey};
 use self::limits::check_speaker_count;
-use self::speaker::{Plan, SpeakerTask};
+use self::plan::Plan;
+use self::speaker::SpeakerTask;
+use self::summary::Summary;
 use self::token::token_table;
 use crate::jobs::screening::{Aligning, in_model_language};
 use crate::output::destination::Destination;
@@ -86,14 +96,22 @@ pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -
         token_table(&speaker.name, &summary.tokens, &summary.features)
     };
     let tokens = Table::stack(speakers.par_iter().map(rows).collect());
-    let dimensions = speakers[0].1.features.len();
+    let (measures, is_english) =
+        (wording::measures(&speakers[0].1.features), speakers.iter().any(|(_, summary)| summary.is_english));
+    if !settings.tokens.phones.is_empty() {
+        let tokens = speakers.iter().flat_map(|(_, summary)| &summary.tokens);
+        Labelling::new(settings)?
+            .note_absent(&tokens.map(|token| (token.category.as_str(), token.class)).collect(), run);
+    }
     run.note(format!(
         "Measured {} of {}.",
         counted(tokens.rows(), "token"),
         counted(speakers.len(), "speaker")
     ));
+    let systems: Vec<_> =
+        speakers.iter().map(|(speaker, summary)| (speaker.name.as_str(), &summary.system)).collect();
     let (comparisons, contrasts) =
-        rayon::join(|| tables::comparisons(&speakers), || tables::contrasts(&speakers));
+        rayon::join(|| tables::comparisons(&speakers), || contrast_table(&systems));
     let unknown = comparisons.iter().filter(|pair| pair.distance.is_nan()).count();
     if unknown > 0 {
         run.note(format!(
@@ -108,16 +126,18 @@ pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -
     columns.push((INPUT_GROUPING, origins.iter().map(String::as_str).collect()));
     let groupings = groupings(&columns, settings.report.group_by.as_deref()).map_err(Error::Setting)?;
     let distances = square(speakers.len(), comparisons.into_iter().map(|pair| pair.distance));
-    let (speakers, results) =
+    let (speakers, results): (Vec<_>, _) =
         speakers.into_iter().map(|(speaker, summary)| result_of(speaker, summary, run)).unzip();
-    let overview = Overview::new(results, distances, dimensions, groupings);
+    let overview = Overview::new(results, distances, groupings);
+    let findings = findings::findings(&overview, &speakers, &settings.tokens.phones, &measures, is_english);
     Ok(Analysis {
         contrasts,
         speaker_distances,
         speaker_summary,
         tokens,
-        findings: findings::findings(&overview),
+        findings,
         overview,
+        measures,
         speakers,
     })
 }
@@ -127,7 +147,7 @@ fn summarise_recordings(
     settings: &AnalyzeSettings,
     run: &Run,
 ) -> Result<Vec<(Speaker, Summary)>> {
-    let mut labelling = Labelling::new(&settings.tokens)?;
+    let mut labelling = Labelling::new(settings)?;
     let speakers = settings.corpus.speakers(inputs, Layout::KnownSpeakers, run)?;
     let speakers = in_model_language(speakers, &settings.model, Aligning::ThoseWithoutPhones, run)?;
     check_speaker_count(speakers.len())?;
@@ -156,7 +176,7 @@ fn summarise_recordings(
     })?;
     labelling.settle(&surveys, run)?;
 
-    let plan = Arc::new(Plan { settings: settings.clone(), labelling, cepstra: OnceLock::new() });
+    let plan = Arc::new(Plan::new(settings, labelling));
     let tasks: Vec<_> =
         speakers.into_iter().map(|speaker| SpeakerTask { speaker, plan: plan.clone() }).collect();
     let summaries = run.map_tasks("Analysing speakers", &tasks, |_, summary| Ok(summary))?;
@@ -185,17 +205,13 @@ fn origins(speakers: &[(Speaker, Summary)], inputs: &[Input]) -> Vec<String> {
 }
 
 fn result_of(speaker: Speaker, summary: Summary, run: &Run) -> (Sampled, SpeakerResult) {
-    let Summary { structure, contrasts, split_half_distance, band, failure, tokens, .. } = summary;
-    if let Some(failure) = &failure {
+    let Summary { system, split_half_distance, recorded, tokens, .. } = summary;
+    if let Some(failure) = &system.failure {
         run.note(format!("Speaker {} has no distances: {failure}.", speaker.name));
     }
-    let result = SpeakerResult {
-        name: speaker.name.clone(),
-        structure,
-        contrasts,
-        split_half_distance,
-        band,
-        failure,
-    };
-    (Sampled { speaker, tokens }, result)
+    let (name, band, conditions) = (speaker.name.clone(), recorded.band, recorded.conditions);
+    (
+        Sampled { speaker, tokens, recorded },
+        SpeakerResult { name, system, split_half_distance, band, conditions },
+    )
 }

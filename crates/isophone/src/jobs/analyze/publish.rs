@@ -70,6 +70,8 @@ pub(crate) fn publish(
     let extras = Extras {
         figures: &figures,
         findings: &analysis.findings,
+        tokens: analysis.tokens.rows(),
+        measures: &analysis.measures,
         introduction,
         recordings,
         problems,

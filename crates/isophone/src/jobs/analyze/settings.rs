@@ -16,11 +16,23 @@ use crate::{Error, Result};
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DistanceMethod {
-    /// Corrected for small samples, with intervals and tests
+    /// Time course and duration, allowing for neighbours and words, with intervals and tests
     Default,
     /// Minematsu's equations 2 and 4, with nothing added
     Paper,
 }
+
+/// Which of a vowel's tokens are compared with each other.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Contexts {
+    /// AA is the plain stressed tokens; AA+R, AA+L, AA+N and AA+weak are apart
+    Matched,
+    /// All tokens of a label are one phone
+    Pooled,
+}
+
+pub(super) const USUAL_DIMENSIONS: usize = 12;
 
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
@@ -28,7 +40,7 @@ pub struct AnalyzeSettings {
     /// How distances are estimated
     #[arg(long, value_enum, default_value_t = DistanceMethod::Default)]
     pub method: DistanceMethod,
-    /// Most Gaussians for each phone; it gets one for every 10 tokens
+    /// Above 1, model each phone's frames with up to this many Gaussians, one for every 10 tokens
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub mixtures: usize,
     /// Frames to analyse: 'mfcc', 'intrinsic', or a folder of ID.npy files
@@ -68,9 +80,12 @@ default_from_flags!(AnalyzeSettings);
 #[serde(default)]
 #[command(next_help_heading = "Choosing tokens")]
 pub struct TokenSettings {
-    /// Report only these phones, comma-separated [default: all]
+    /// Report only these, comma-separated: labels, categories such as IH+N, 'vowels' or 'consonants' [default: all]
     #[arg(long, value_name = "LABELS", value_delimiter = ',')]
     pub phones: Vec<String>,
+    /// Whether vowels are compared in like contexts [default: matched; pooled with --method paper or --mixtures]
+    #[arg(long, value_enum)]
+    pub contexts: Option<Contexts>,
     /// Leave out unstressed vowels
     #[arg(long)]
     pub stressed_only: bool,
@@ -99,7 +114,7 @@ pub struct TableSettings {
     /// Column that is the same in all rows of one token [default: each row is a token]
     #[arg(long, value_name = "NAME")]
     pub token_column: Option<String>,
-    /// Column that names the word, so that the test does not count a repeated word twice [default: word]
+    /// Column that names the word, so that a repeated word does not count as new evidence [default: word]
     #[arg(long, value_name = "NAME")]
     pub word_column: Option<String>,
 }

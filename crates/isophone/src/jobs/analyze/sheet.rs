@@ -12,7 +12,7 @@ use super::context::Context;
 use super::limits::MOST_DIMENSIONS;
 use super::new_fave::is_own_column;
 use super::settings::TableSettings;
-use super::token::LABEL_COLUMNS;
+use super::token::{LABEL_COLUMNS, LATER_COLUMNS};
 use crate::language::stress::split_stress;
 use crate::{Result, Run, counted};
 
@@ -38,10 +38,12 @@ pub(super) struct Measurements {
     phone: usize,
     /// Rows that agree in all of these are one token. Empty if each row is one.
     token_key: Vec<usize>,
-    /// File, word, previous, next, stress, and the two neighbours within the word.
-    context: [Option<usize>; 7],
+    /// File, word, previous, next, stress, the two neighbours within the word, category, and the two words beside.
+    context: [Option<usize>; 10],
     /// The start and end of each row's token, and the row's own time. Empty where they are not given.
     times: [Vec<f64>; 3],
+    /// Of each row's token. Empty if they are not given, or are among the measurements.
+    pub durations: Vec<f64>,
     pub names: Vec<String>,
     pub values: Vec<Vec<f64>>,
 }
@@ -84,8 +86,18 @@ impl Measurements {
         });
         let [previous, next] = [["previous", "abs_pre_seg", "pre_seg"], ["next", "abs_fol_seg", "fol_seg"]]
             .map(|names| first_of(&names));
-        let context =
-            [file, word, previous, next, sheet.find("stress"), sheet.find("pre_seg"), sheet.find("fol_seg")];
+        let context = [
+            file,
+            word,
+            previous,
+            next,
+            sheet.find("stress"),
+            sheet.find("pre_seg"),
+            sheet.find("fol_seg"),
+            sheet.find("category").filter(|_| maker == Maker::Isophone),
+            sheet.find("pre_word"),
+            sheet.find("fol_word"),
+        ];
 
         let speakers = match chosen(&settings.speaker_column, "speaker-column")?.or(sheet.find("speaker")) {
             None if maker == Maker::NewFave => vec![String::new(); sheet.rows()],
@@ -99,16 +111,17 @@ impl Measurements {
         };
         let columns = measurement_columns(&sheet, settings, maker)?;
         let values = columns.iter().map(|&column| sheet.numbers(column)).collect::<Result<_, _>>()?;
-        let names = columns.iter().map(|&column| sheet.headers()[column].clone()).collect();
+        let names: Vec<String> = columns.iter().map(|&column| sheet.headers()[column].clone()).collect();
         let times = times(&sheet, maker);
         Ok(Self {
             path: input.path().map(Path::to_owned),
-            sheet,
+            sheet: sheet.clone(),
             maker,
             speakers,
             phone,
             token_key,
             context,
+            durations: durations(&sheet, &names, &times),
             times,
             names,
             values,
@@ -238,8 +251,18 @@ impl Measurements {
     }
 
     pub fn context(&self, rows: &[usize]) -> Context<'_> {
-        let [_, word, previous, next, stress, previous_in_word, next_in_word] =
-            self.context.map(|column| self.cell(rows[0], column));
+        let [
+            _,
+            word,
+            previous,
+            next,
+            stress,
+            previous_in_word,
+            next_in_word,
+            category,
+            previous_word,
+            next_word,
+        ] = self.context.map(|column| self.cell(rows[0], column));
         let label = self.sheet.text(rows[0], self.phone);
         let [previous, next] = [previous, next].map(|label| if is_silence(label) { "" } else { label });
         let stated = ["0", "1", "2"].iter().position(|digit| *digit == stress.trim_end_matches(".0"));
@@ -250,6 +273,10 @@ impl Measurements {
             word,
             previous,
             next,
+            previous_word,
+            next_word,
+            category,
+            duration: self.durations.get(rows[0]).copied().filter(|duration| *duration > 0.0),
             previous_in_word: previous_in_word != "#",
             next_in_word: next_in_word != "#",
             stress: stated.map(|digit| digit as u8).or(split_stress(label).1),
@@ -259,13 +286,22 @@ impl Measurements {
     }
 }
 
+fn durations(sheet: &Sheet, measurements: &[String], times: &[Vec<f64>]) -> Vec<f64> {
+    if measurements.iter().any(|name| name.to_lowercase().contains("dur")) {
+        return Vec::new();
+    }
+    let stated = ["duration", "dur"].iter().find_map(|name| sheet.numbers(sheet.find(name)?).ok());
+    stated.unwrap_or_else(|| times[0].iter().zip(&times[1]).map(|(start, end)| end - start).collect())
+}
+
 fn measurement_columns(sheet: &Sheet, settings: &TableSettings, maker: Maker) -> Result<Vec<usize>> {
     let named = |name: &str| sheet.require(name.trim(), "name the columns of measurements with --columns");
     let columns: Vec<usize> = match (settings.columns.is_empty(), maker) {
         (false, _) => settings.columns.iter().map(|name| named(name)).collect::<Result<_, _>>()?,
         (true, Maker::Isophone) => {
-            let is_feature =
-                |column: &usize| LABEL_COLUMNS.iter().all(|name| sheet.find(name) != Some(*column));
+            let is_feature = |column: &usize| {
+                LABEL_COLUMNS.iter().chain(&LATER_COLUMNS).all(|name| sheet.find(name) != Some(*column))
+            };
             // R writes row numbers under an empty header.
             (0..sheet.headers().len())
                 .filter(is_feature)

@@ -1,55 +1,67 @@
 //! The tables that `analyze` writes.
 
+use std::collections::HashSet;
+
 use isophone_core::features::Band;
-use isophone_core::structure::{Comparison, Contrast, Structure, compare_pairs, pair_index, pairs};
+use isophone_core::structure::{
+    Comparison, Contrast, Structure, System, Verdict, compare_pairs, pair_index, pairs,
+};
 use isophone_io::corpus::Speaker;
 use isophone_io::table::{Column, Table, TextColumn};
 
-use super::gather::Summary;
+use super::summary::Summary;
 
 type Analysed = (Speaker, Summary);
 
-pub(super) fn contrasts(speakers: &[Analysed]) -> Table {
+/// `contrasts.csv` for some speakers, each with their name.
+pub fn contrast_table(speakers: &[(&str, &System)]) -> Table {
     let rows = || {
-        speakers.iter().flat_map(|(speaker, summary)| {
-            pairs(summary.structure.phones.len()).map(move |pair| (speaker, &summary.structure, pair))
+        speakers.iter().flat_map(|&(speaker, system)| {
+            system.contrasts.iter().map(move |contrast| (speaker, system, contrast))
         })
     };
-    let each =
-        |value: fn(&Contrast) -> f64| speakers.iter().flat_map(|(_, summary)| &summary.contrasts).map(value);
+    let each = |value: fn(&Contrast) -> f64| rows().map(move |(.., contrast)| value(contrast));
     Table::new()
-        .text("speaker", rows().map(|(speaker, ..)| &speaker.name))
-        .text("phone_a", rows().map(|(_, structure, (a, _))| &structure.phones[a]))
-        .text("phone_b", rows().map(|(_, structure, (_, b))| &structure.phones[b]))
-        .integer("tokens_a", rows().map(|(_, structure, (a, _))| structure.tokens[a]))
-        .integer("tokens_b", rows().map(|(_, structure, (_, b))| structure.tokens[b]))
-        .number(
-            "distance",
-            speakers.iter().flat_map(|(_, summary)| &summary.structure.edges).map(|edge| edge.length),
-        )
-        .number("distance_low", each(|contrast| contrast.low))
-        .number("distance_high", each(|contrast| contrast.high))
-        .number("p_value", each(|contrast| contrast.p_value))
+        .text("speaker", rows().map(|(speaker, ..)| speaker))
+        .text("phone_a", rows().map(|(_, system, contrast)| system.names(contrast)[0]))
+        .text("phone_b", rows().map(|(_, system, contrast)| system.names(contrast)[1]))
+        .integer("tokens_a", rows().map(|(_, system, contrast)| system.tokens(contrast)[0]))
+        .integer("tokens_b", rows().map(|(_, system, contrast)| system.tokens(contrast)[1]))
+        .number("distance", each(|contrast| contrast.estimate.distance))
+        .number("distance_low", each(|contrast| contrast.estimate.low))
+        .number("distance_high", each(|contrast| contrast.estimate.high))
+        .number("p_value", each(|contrast| contrast.estimate.p_value))
         .number("p_adjusted", each(|contrast| contrast.p_adjusted))
         .number("bhattacharyya", each(|contrast| contrast.bhattacharyya))
         .number("affinity", each(|contrast| (-contrast.bhattacharyya).exp()))
         .number("pillai", each(|contrast| contrast.pillai))
+        .number("pillai_chance", each(|contrast| contrast.pillai_chance))
+        .text("verdict", rows().map(|(.., contrast)| contrast.verdict.map_or("", Verdict::name)))
 }
 
 pub(super) fn speaker_summary(speakers: &[Analysed]) -> Table {
     let summaries = || speakers.iter().map(|(_, summary)| summary);
     let names = Table::new().text("speaker", speakers.iter().map(|(speaker, _)| &speaker.name));
     // A table of measurements need not say which recordings they came from.
-    let counted = match summaries().all(|summary| summary.recordings > 0) {
-        true => names.integer("recordings", summaries().map(|summary| summary.recordings)),
+    let counted = match summaries().all(|summary| summary.recorded.recordings > 0) {
+        true => names.integer("recordings", summaries().map(|summary| summary.recorded.recordings)),
         false => names.number("recordings", summaries().map(|_| f64::NAN)),
     };
     let mut table = counted
-        .number("seconds", summaries().map(|summary| summary.seconds))
-        .integer("tokens", summaries().map(|summary| summary.structure.tokens.iter().sum()))
-        .integer("phones", summaries().map(|summary| summary.structure.phones.len()))
-        .text("band", summaries().map(|summary| summary.band.map_or("", Band::name)))
-        .number("split_half_distance", summaries().map(|summary| summary.split_half_distance));
+        .number("seconds", summaries().map(|summary| summary.recorded.seconds))
+        .integer("tokens", summaries().map(|summary| summary.tokens.len()))
+        .integer(
+            "phones",
+            summaries()
+                .map(|summary| summary.tokens.iter().map(|token| &token.phone).collect::<HashSet<_>>().len()),
+        )
+        .text("band", summaries().map(|summary| summary.recorded.band.map_or("", Band::name)))
+        .number("split_half_distance", summaries().map(|summary| summary.split_half_distance))
+        .number("snr_db", summaries().map(|summary| summary.recorded.conditions.signal_to_noise))
+        .number("echo_seconds", summaries().map(|summary| summary.recorded.conditions.echo))
+        .number("clipped_share", summaries().map(|summary| summary.recorded.conditions.clipped))
+        .number("lag_seconds", summaries().map(|summary| summary.recorded.lag))
+        .integer("overlapped_tokens", summaries().map(|summary| summary.recorded.overlapped));
     for (name, values) in attributes(speakers) {
         let name = if table.column(name).is_some() { format!("speaker_{name}") } else { name.to_owned() };
         table = table.text(&name, values);
@@ -77,10 +89,11 @@ pub(super) fn attributes(speakers: &[Analysed]) -> Vec<(&str, Vec<&str>)> {
 pub(super) fn comparisons(speakers: &[Analysed]) -> Vec<Comparison> {
     let unknown = Comparison { distance: f64::NAN, correlation: f64::NAN, slope: f64::NAN, shared_phones: 0 };
     let mut all = vec![unknown; speakers.len() * (speakers.len() - 1) / 2];
-    let is_narrow = |speaker: usize| speakers[speaker].1.band == Some(Band::Telephone);
+    let is_narrow = |speaker: usize| speakers[speaker].1.recorded.band == Some(Band::Telephone);
 
     let wide: Vec<usize> = (0..speakers.len()).filter(|&speaker| !is_narrow(speaker)).collect();
-    let structures: Vec<&Structure> = wide.iter().map(|&speaker| &speakers[speaker].1.structure).collect();
+    let structures: Vec<&Structure> =
+        wide.iter().map(|&speaker| &speakers[speaker].1.system.structure).collect();
     compare_pairs(
         &structures,
         |_, _| true,
@@ -89,7 +102,7 @@ pub(super) fn comparisons(speakers: &[Analysed]) -> Vec<Comparison> {
 
     let structures: Vec<&Structure> = speakers
         .iter()
-        .map(|(_, summary)| summary.telephone_structure.as_ref().unwrap_or(&summary.structure))
+        .map(|(_, summary)| summary.telephone_structure.as_ref().unwrap_or(&summary.system.structure))
         .collect();
     compare_pairs(
         &structures,
@@ -109,5 +122,10 @@ pub(super) fn speaker_distances(speakers: &[Analysed], comparisons: &[Comparison
         .number("distance", comparisons.iter().map(|pair| pair.distance))
         .number("correlation", comparisons.iter().map(|pair| pair.correlation))
         .integer("shared_phones", comparisons.iter().map(|pair| pair.shared_phones))
-        .text("band", rows().map(|(a, b)| speakers[a].1.band.min(speakers[b].1.band).map_or("", Band::name)))
+        .text(
+            "band",
+            rows().map(|(a, b)| {
+                speakers[a].1.recorded.band.min(speakers[b].1.recorded.band).map_or("", Band::name)
+            }),
+        )
 }

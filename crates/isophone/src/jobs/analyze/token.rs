@@ -4,9 +4,14 @@ use isophone_io::table::Table;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
 
-/// The columns of `tokens.csv` before its features.
+use crate::language::phones::Class;
+
+/// The columns by which a `tokens.csv` is known.
 pub(super) const LABEL_COLUMNS: [&str; 9] =
     ["file", "speaker", "word", "phone", "previous", "next", "stress", "start", "end"];
+
+/// Its other columns that are not features.
+pub(super) const LATER_COLUMNS: [&str; 2] = ["category", "duration"];
 
 /// One occurrence of a phone. Unknown text is empty, and so is a neighbour that is a pause.
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -15,8 +20,13 @@ pub(crate) struct Token {
     pub file: SmolStr,
     pub word: SmolStr,
     pub phone: SmolStr,
+    /// What it is compared as, such as `IH+N`.
+    pub category: SmolStr,
+    pub class: Class,
     pub previous: SmolStr,
     pub next: SmolStr,
+    pub previous_word: SmolStr,
+    pub next_word: SmolStr,
     pub stress: Option<u8>,
     /// In seconds. NaN where a table does not say.
     pub start: f64,
@@ -29,6 +39,8 @@ pub(crate) struct Token {
 pub(crate) struct Measures {
     /// The mean of the frames, or of a table's rows.
     pub mean: Vec<f64>,
+    /// In seconds, or in a table's own unit.
+    pub duration: Option<f64>,
 }
 
 /// One speaker's rows of `tokens.csv`. `features` names the values of each token's mean.
@@ -43,7 +55,9 @@ pub(super) fn token_table(speaker: &str, tokens: &[Token], features: &[String]) 
         .text("next", each().map(|token| &token.next))
         .number("stress", each().map(|token| token.stress.map_or(f64::NAN, f64::from)))
         .number("start", each().map(|token| token.start))
-        .number("end", each().map(|token| token.end));
+        .number("end", each().map(|token| token.end))
+        .text("category", each().map(|token| &token.category))
+        .number("duration", each().map(|token| token.measures.duration.unwrap_or(f64::NAN)));
     features.iter().enumerate().fold(labels, |table, (index, name)| {
         // A user's measure may be named like one of the label columns.
         let name = if table.column(name).is_some() { format!("measure_{name}") } else { name.clone() };

@@ -1,0 +1,79 @@
+//! A speaker's or a group's numbers, as the page's script reads them.
+
+use std::collections::HashSet;
+
+use isophone_core::structure::survey::{GroupProfile, Overview, SpeakerResult};
+use isophone_core::structure::{Contrast, Verdict, pairs};
+use serde::Serialize;
+
+/// The verdicts in the order in which a profile numbers them.
+pub(super) const VERDICTS: [Verdict; 4] =
+    [Verdict::Distinct, Verdict::Close, Verdict::Merged, Verdict::Unclear];
+
+/// Distances are in hundredths, and so is −log₁₀ of each p-value.
+#[derive(Default, Serialize)]
+pub(super) struct Profile<'a> {
+    phones: Vec<&'a str>,
+    tokens: Vec<usize>,
+    /// Each pair as its first place in `phones` times their number, plus its second.
+    pairs: Vec<usize>,
+    distance: Vec<Option<i32>>,
+    low: Vec<Option<i32>>,
+    high: Vec<Option<i32>>,
+    p: Vec<Option<i32>>,
+    pillai: Vec<Option<i32>>,
+    chance: Vec<Option<i32>>,
+    /// A digit for each pair, or a space where it has no verdict.
+    verdicts: String,
+    /// The closest pairs, as places in `phones`.
+    closest: Vec<[usize; 2]>,
+}
+
+fn hundredths(value: f64) -> Option<i32> {
+    value.is_finite().then_some((100.0 * value).round() as i32)
+}
+
+impl<'a> Profile<'a> {
+    pub fn of_speaker(speaker: &'a SpeakerResult) -> Self {
+        let (categories, contrasts) = (&speaker.system.categories, &speaker.system.contrasts);
+        let each = |value: fn(&Contrast) -> f64| contrasts.iter().map(value).map(hundredths).collect();
+        let digit = |contrast: &Contrast| {
+            VERDICTS
+                .iter()
+                .zip('0'..)
+                .find(|(verdict, _)| Some(**verdict) == contrast.verdict)
+                .map_or(' ', |(_, digit)| digit)
+        };
+        Self {
+            phones: categories.iter().map(|category| category.name.as_str()).collect(),
+            tokens: categories.iter().map(|category| category.tokens).collect(),
+            pairs: contrasts.iter().map(|Contrast { pair: [a, b], .. }| a * categories.len() + b).collect(),
+            distance: each(|contrast| contrast.estimate.distance),
+            low: each(|contrast| contrast.estimate.low),
+            high: each(|contrast| contrast.estimate.high),
+            p: each(|contrast| -contrast.estimate.p_value.clamp(1e-9, 1.0).log10()),
+            pillai: each(|contrast| contrast.pillai),
+            chance: each(|contrast| contrast.pillai_chance),
+            verdicts: contrasts.iter().map(digit).collect(),
+            closest: speaker.closest().into_iter().map(|contrast| contrast.pair).collect(),
+        }
+    }
+
+    /// With only the pairs that compare like with like.
+    pub fn of_group(group: &'a GroupProfile, overview: &Overview) -> Self {
+        let surveyed: HashSet<[&str; 2]> = overview.pairs.iter().map(|pair| pair.names()).collect();
+        let phones: Vec<&str> = group.structure.phones.iter().map(String::as_str).collect();
+        let mut profile = Self { tokens: group.structure.tokens.clone(), ..Self::default() };
+        for (((a, b), edge), (low, high)) in
+            pairs(phones.len()).zip(&group.structure.edges).zip(group.intervals())
+        {
+            if surveyed.contains(&[phones[a], phones[b]]) {
+                profile.pairs.push(a * phones.len() + b);
+                profile.distance.push(hundredths(edge.length));
+                profile.low.push(hundredths(low));
+                profile.high.push(hundredths(high));
+            }
+        }
+        Self { phones, ..profile }
+    }
+}
