@@ -77,7 +77,7 @@ pub(super) fn sentences(text: &str) -> Result<Vec<String>> {
     Ok(sentences.into_iter().map(without_bullet).filter(|line| !line.is_empty()).map(str::to_owned).collect())
 }
 
-pub(super) fn in_sheet(sheet: &Sheet) -> Option<Vec<Prompt>> {
+fn in_sheet(sheet: &Sheet) -> Option<Vec<Prompt>> {
     let find = |names: &[&str]| names.iter().find_map(|name| sheet.find(name));
     let (name, text, speaker) = (find(&NAME_COLUMNS)?, find(&TEXT_COLUMNS)?, find(&SPEAKER_COLUMNS));
     let prompt = |row| Prompt {
@@ -100,7 +100,7 @@ fn with_header(contents: &str) -> Result<Option<Vec<Prompt>>> {
         return Ok(None);
     };
     // Common Voice leaves its sentences' quotes as they are, paired or not.
-    let unquoted = (header.contains('\t') && !header.contains('"')).then(|| contents.replace("\t\"", "\t“"));
+    let unquoted = header.contains("client_id\t").then(|| contents.replace("\t\"", "\t“"));
     match table::parse(unquoted.as_deref().unwrap_or(contents), &TEXT_COLUMNS) {
         Ok(sheet) => Ok(in_sheet(&sheet)),
         // Typed by hand, with commas in the sentences: each line is a name and then all the rest.

@@ -52,21 +52,19 @@ pub fn parse_dialogue(text: &str) -> Option<Vec<Turn>> {
 
 /// Reads a list that gives recordings' names with what is said in each.
 pub fn read_prompts(path: &Path) -> Result<Vec<Prompt>> {
-    if table::is_workbook(path) {
-        return Ok(lists::in_sheet(&table::read_with_header(path, &lists::TEXT_COLUMNS)?).unwrap_or_default());
-    }
-    read(path, lists::prompts)
+    read_list(path, lists::prompts)
 }
 
 /// Reads a lesson: a sentence on each line, perhaps after a number or a bullet, or a list of prompts.
 pub fn read_sentences(path: &Path) -> Result<Vec<String>> {
-    if table::is_workbook(path) {
-        return Ok(read_prompts(path)?.into_iter().map(|prompt| prompt.text).collect());
-    }
-    read(path, lists::sentences)
+    read_list(path, lists::sentences)
 }
 
-fn read<T>(path: &Path, parse: fn(&str) -> Result<T>) -> Result<T> {
-    let bytes = std::fs::read(path).map_err(|cause| Error::reading(path, &cause))?;
-    decode(&bytes).and_then(|text| parse(&text)).map_err(|error| error.in_file(path))
+fn read_list<T>(path: &Path, parse: fn(&str) -> Result<T>) -> Result<T> {
+    let text = if table::is_workbook(path) {
+        table::read_text(path, &lists::TEXT_COLUMNS)
+    } else {
+        decode(&std::fs::read(path).map_err(|cause| Error::reading(path, &cause))?)
+    };
+    text.and_then(|text| parse(&text)).map_err(|error| error.in_file(path))
 }

@@ -1,7 +1,6 @@
 //! Finding a dictionary's words in what stands between two spaces.
 
-use isophone_io::pronouncing::lookup_form;
-use isophone_io::text::canonical;
+use isophone_io::pronouncing::{lookup_form, written_form};
 
 use crate::language::numbers::roman;
 use crate::language::token::{Vocabulary, bare, is_letter};
@@ -19,7 +18,7 @@ pub(crate) fn listed(chunk: &str, vocabulary: &dyn Vocabulary) -> Option<String>
         return None;
     }
     let may_differ_by_case = vocabulary.has_own_entries() && chunk.contains(char::is_uppercase);
-    let cased = may_differ_by_case.then(|| find(&canonical(&chunk.replace('’', "'")))).flatten();
+    let cased = may_differ_by_case.then(|| find(&written_form(chunk))).flatten();
     cased.or_else(|| find(&lookup_form(chunk)))
 }
 

@@ -214,6 +214,13 @@ fn words_are_found_in_parts_and_without_spaces() {
 }
 
 #[test]
+fn case_matters_only_where_the_dictionary_says_so() {
+    let lexicon = with_dictionary("Weg\tv e k\nweg\tv a k\nHaus\th a s");
+    assert_eq!(usual(&lexicon, "weg, Weg. WEG haus HAUS Weg/weg"), "weg Weg weg haus haus Weg weg");
+    assert_eq!(lexicon.words("Weg").unwrap()[0].pronunciations, [["v", "e", "k"]]);
+}
+
+#[test]
 fn other_languages_are_not_english() {
     let lexicon = english();
     let passed: Vec<_> = [
