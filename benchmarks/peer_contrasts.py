@@ -11,8 +11,8 @@ import scipy.special
 POINTS = np.linspace(0.15, 0.85, 12)
 COSINES = np.stack([np.ones(12), np.cos(np.pi * (np.arange(12) + 0.5) / 12)]) / 12
 FIRST_OF_WORDS, FIRST_OF_NEIGHBOURS, ROUNDS, LARGEST_VARIANCE = 0.25, 0.12, 2, 10
-WORD_MARGIN, PRIOR_TOKENS, CONTEXT_SPREAD = 1.25, 10, 1.5
-CHANCE_MISMATCH, INTERACTION, MOST_INTERACTION = 1.8, 1.3, 0.2
+WORD_MARGIN, PRIOR_TOKENS, CONTEXT_SPREAD = 1.25, 10, 1.6
+CHANCE_MISMATCH, INTERACTION, MOST_INTERACTION, MOST_MISMATCH = 1.8, 1.7, 0.2, 0.4
 
 
 def paths(frames: np.ndarray, starts: np.ndarray, ends: np.ndarray) -> np.ndarray:
@@ -120,7 +120,7 @@ def contrasts(tokens: pd.DataFrame, values: np.ndarray) -> pd.DataFrame:
         ) * scales[b]
         mismatch = ((fit.shares[a] - fit.shares[b]) ** 2).sum(axis=1)
         mismatch = np.maximum(0, mismatch - CHANCE_MISMATCH * (1 / fit.counts[a] + 1 / fit.counts[b]))
-        context = size * min(INTERACTION * fit.of_neighbours, MOST_INTERACTION) * mismatch
+        context = size * min(INTERACTION * fit.of_neighbours, MOST_INTERACTION) * np.minimum(mismatch, MOST_MISMATCH)
         length, expected = ((gaps @ precision) * gaps).sum(axis=1), size * noise + context
         square = (length * (freedom - size - 1) / freedom - expected) / 8
         shape, rest = (

@@ -14,7 +14,8 @@ import parselmouth
 from benchmarks import harness, peer_contrasts, peers
 from benchmarks.accuracy import structure
 
-SPLIT_VOWELS = ("IY", "IH", "EH", "AE", "EY", "AY", "AH", "OW", "AA", "UW")
+# The weak ones are there because few others have 80 tokens.
+SPLIT_VOWELS = ("IY", "IH", "EH", "AE", "EY", "AY", "AH", "OW", "AA", "UW", "AH0", "IH+weak", "IY+weak")
 FOLLOWING = {
     "sonorant": {"R", "L", "M", "N", "NG"},
     "coronal": {"T", "D", "S", "Z", "TH", "DH"},
@@ -105,18 +106,18 @@ def false_contrasts(speakers: list[pd.DataFrame], kind: str, size: int, draws: i
         for vowel in SPLIT_VOWELS:
             first, second = halves(tokens, vowel, kind, random)
             if min(len(first), len(second)) >= size:
-                labels[first[:size]], labels[second[:size]] = f"{vowel}:a", f"{vowel}:b"
+                labels[first[:size]], labels[second[:size]] = f"{vowel} a", f"{vowel} b"
         rows = measured(tokens, labels)
-        found.append(rows[rows.phone_a.str.endswith(":a") & (rows.phone_b == rows.phone_a.str[:-1] + "b")])
+        found.append(rows[rows.phone_a.str.endswith(" a") & (rows.phone_b == rows.phone_a.str[:-1] + "b")])
     return pd.concat(found)
 
 
-def samples(speakers: list[pd.DataFrame], size: int, draws: int = 1) -> Iterator[pd.DataFrame]:
-    """Contrasts on `size` tokens of each frequent vowel, with the `truth` on all its tokens."""
+def samples(speakers: list[pd.DataFrame], size: int, least: int, draws: int = 1) -> Iterator[pd.DataFrame]:
+    """Contrasts on `size` tokens of each vowel that has `least`, with the `truth` on all its tokens."""
     random = np.random.default_rng(size)
     for tokens in speakers:
         whole = measured(tokens, tokens.category).set_index(["phone_a", "phone_b"]).distance.rename("truth")
-        frequent = [vowel for vowel in SPLIT_VOWELS if (tokens.category == vowel).sum() >= 3 * size]
+        frequent = [vowel for vowel in SPLIT_VOWELS if (tokens.category == vowel).sum() >= least]
         for _ in range(draws):
             shuffled = tokens.sample(frac=1, random_state=random)
             kept = shuffled[
@@ -134,9 +135,9 @@ def calibration(speakers: list[pd.DataFrame], size: int, draws: int = 1) -> dict
         figures[f"p < 0.05, {kind}"] = (rows.p_value < 0.05).mean()
         if kind in ("random", "word"):
             figures |= {f"{name}, {kind}": (rows.verdict == name).mean() for name in ("merged", "distinct")}
-    rows = pd.concat(samples(speakers, size, draws))
+    rows, high_front = (pd.concat(samples(speakers, size, times * size, draws)) for times in (3, 1))
     return figures | {
-        "IY–IH found": (rows.query("phone_a == 'IH' and phone_b == 'IY'").p_value < 0.05).mean(),
+        "IY–IH found": (high_front.query("phone_a == 'IH' and phone_b == 'IY'").p_value < 0.05).mean(),
         "coverage": rows.truth.between(rows.distance_low, rows.distance_high).mean(),
         "bias": (rows.distance - rows.truth).mean(),
         "interval width": (rows.distance_high - rows.distance_low).mean(),

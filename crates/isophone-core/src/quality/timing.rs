@@ -21,6 +21,8 @@ const STRONGEST_WRONG: f64 = 0.12;
 /// In standard errors: for the best of all lags, and for a single one.
 const SURE_OF_LAG: f64 = 4.5;
 const SURE: f64 = 3.0;
+/// For one recording among thousands.
+const SURE_OF_ONE: f64 = 4.2;
 /// A lag replaces another that gives less than this share of its change.
 const CLEARLY_WORSE: f64 = 0.6;
 
@@ -111,8 +113,8 @@ impl Agreement {
         change * self.boundaries.sqrt()
     }
 
-    /// The best lag if it is surely better than `assumed`, or else that.
-    fn lag(&self, assumed: usize) -> usize {
+    /// The best lag if it is surely better than `assumed` and over `tolerance` from it, or else that.
+    fn lag(&self, assumed: usize, tolerance: usize) -> usize {
         const AS_GOOD: f64 = 0.85;
         let best = self.sums.iter().copied().fold(0.0, f64::max);
         // Evenly spaced labels fit at several lags, and the least is the likeliest.
@@ -121,7 +123,7 @@ impl Agreement {
         let lag = (1..LAGS - 1).filter(is_peak).min_by_key(|lag| lag.abs_diff(assumed)).unwrap_or(assumed);
         let is_better = self.in_errors(self.mean(lag)) > SURE_OF_LAG
             && self.mean(assumed) < CLEARLY_WORSE * self.mean(lag);
-        if is_better && lag.abs_diff(assumed) > USUAL_LAG { lag } else { assumed }
+        if is_better && lag.abs_diff(assumed) > tolerance { lag } else { assumed }
     }
 
     fn pooled<'a>(members: impl Iterator<Item = &'a Self>) -> Self {
@@ -134,8 +136,8 @@ impl Agreement {
 
 /// Judges one speaker's recordings. One that is too short to speak for itself is taken to be like the rest.
 pub fn judge(recordings: &[&Agreement]) -> Vec<Fit> {
-    let common = Agreement::pooled(recordings.iter().copied()).lag(REACH);
-    let lags: Vec<usize> = recordings.iter().map(|recording| recording.lag(common)).collect();
+    let common = Agreement::pooled(recordings.iter().copied()).lag(REACH, USUAL_LAG);
+    let lags: Vec<usize> = recordings.iter().map(|recording| recording.lag(common, 2 * USUAL_LAG)).collect();
     // Each recording's own lag would flatter a set of wrong labels, so those that have one do not count here.
     let rest = Agreement::pooled(
         recordings.iter().zip(&lags).filter(|(_, lag)| **lag == common).map(|(one, _)| *one),
@@ -144,7 +146,7 @@ pub fn judge(recordings: &[&Agreement]) -> Vec<Fit> {
     let all_unrelated = typical < STRONGEST_WRONG && rest.in_errors(WEAKEST_RIGHT - typical) > SURE - 1.0;
     let fit = |(recording, &lag): (&&Agreement, &usize)| {
         let own = recording.mean(lag);
-        let falls_short = recording.in_errors(typical.max(WEAKEST_RIGHT) - own) > SURE
+        let falls_short = recording.in_errors(typical.max(WEAKEST_RIGHT) - own) > SURE_OF_ONE
             && own < (typical / 3.0).max(STRONGEST_WRONG);
         match () {
             () if recording.in_errors(own) < SURE && all_unrelated || falls_short => Fit::Unrelated,

@@ -18,7 +18,7 @@ const LEAST_SCARCITY: f64 = 0.1;
 const NOISE_PER_SCARCITY: f64 = 0.32;
 /// The share left out of a difference that all edges have in common. It follows speaking style, noise and
 /// the aligner as much as accent.
-const LEVEL_DISCOUNT: f64 = 0.6;
+const LEVEL_DISCOUNT: f64 = 0.84;
 /// Speakers are compared in square tiles, whose edges are laid out once and stay in the cache.
 const TILE: usize = 24;
 const LANES: usize = 4;
@@ -38,8 +38,8 @@ pub enum Sampling {
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub struct Edge {
     pub length: f64,
-    /// A steadier length, on which speakers are compared: without neighbours and words, or for Gaussians before
-    /// what shrinkage took is given back.
+    /// A steadier length, on which speakers are compared: between Gaussians of frames, before what
+    /// shrinkage took is given back.
     pub cautious_length: f64,
     /// The sum of one over each phone's tokens.
     pub scarcity: f64,
@@ -106,12 +106,15 @@ impl Structure {
         }
     }
 
-    /// The part that joins `phones`, which are among its own.
-    pub(super) fn restricted_to(&self, phones: &[String]) -> Self {
-        let kept: Vec<usize> = phones.iter().flat_map(|phone| self.phones.binary_search(phone)).collect();
+    /// The part that joins those of `phones` that it has.
+    pub(super) fn restricted_to(&self, phones: &[&str]) -> Self {
+        let kept: Vec<usize> = phones
+            .iter()
+            .flat_map(|phone| self.phones.binary_search_by(|own| own.as_str().cmp(phone)))
+            .collect();
         let edge = |(a, b): (usize, usize)| self.edges[pair_index(self.phones.len(), kept[a], kept[b])];
         Self {
-            phones: phones.to_vec(),
+            phones: kept.iter().map(|&phone| self.phones[phone].clone()).collect(),
             tokens: kept.iter().map(|&phone| self.tokens[phone]).collect(),
             edges: pairs(kept.len()).map(edge).collect(),
             sampling: self.sampling,

@@ -12,6 +12,9 @@ pub const ENOUGH_TOKENS: usize = 10;
 const RELIABLE: f64 = 0.01;
 const NOT_FOUND: f64 = 0.05;
 
+/// In IPA, and in SAMPA.
+const LENGTH_MARKS: [char; 3] = ['ː', 'ˑ', ':'];
+
 /// The surroundings that make a vowel's tokens a category of their own.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
 pub enum Environment {
@@ -37,17 +40,43 @@ pub enum Role {
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Category {
     pub name: String,
+    /// The label that it is part of, such as `IH` for `IH+N`.
+    pub phone: String,
     pub tokens: usize,
     pub is_consonant: bool,
     /// `None` for a label that stays whole.
     pub environment: Option<Environment>,
     pub role: Role,
+    /// For a label with a length mark: the name that it would have without.
+    pub short_form: Option<String>,
 }
 
 impl Category {
     /// A label that stays whole and is compared with all others.
     pub fn whole(name: String, tokens: usize) -> Self {
-        Self { name, tokens, is_consonant: false, environment: None, role: Role::InStructure }
+        let short_form = name
+            .contains(LENGTH_MARKS)
+            .then(|| name.replace(LENGTH_MARKS, ""))
+            .filter(|short| !short.is_empty());
+        Self {
+            phone: name.clone(),
+            name,
+            tokens,
+            is_consonant: false,
+            environment: None,
+            role: Role::InStructure,
+            short_form,
+        }
+    }
+
+    /// When speakers are compared, a category outside the structure joins its phone.
+    pub(super) fn compared_as(&self) -> &String {
+        if self.role == Role::InStructure { &self.name } else { &self.phone }
+    }
+
+    /// Whether their labels differ only by a length mark.
+    pub fn differs_in_length(&self, other: &Self) -> bool {
+        self.short_form.as_ref() == Some(&other.name) || other.short_form.as_ref() == Some(&self.name)
     }
 
     /// Whether a verdict on the two would compare like with like.

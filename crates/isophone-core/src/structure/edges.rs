@@ -1,4 +1,4 @@
-//! Edges between Gaussians of frames: for the paper's recipe, mixtures, word lists and the references that models store.
+//! Edges between Gaussians of frames: for the paper's recipe, mixtures, word lists, and comparing speakers.
 //!
 //! The paper takes equation 2 between each phone's own Gaussian. A minute of speech is too little for
 //! that: rare phones look far from everything. The corrected form shrinks each covariance toward the speaker's

@@ -3,11 +3,11 @@
 use ndarray::{Array2, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
-use super::compare::{Edge, Sampling, Structure};
+use super::compare::Structure;
 use super::contrast::{Category, Contrast, ENOUGH_TOKENS, Role, Verdict};
 use super::edges::{Estimator, Recipe, gaussian_structure};
 use super::error::StructureError;
-use super::model::{Estimate, Labels, Measured, Model};
+use super::model::{Estimate, Gap, Labels, Measured, Model};
 use super::overlap;
 use super::pairing::{pair_index, pairs};
 use super::tokens::{Sample, Selection, Tokens};
@@ -59,7 +59,13 @@ enum Source {
 impl Speech<'_, '_> {
     /// `may_merge` is false if the recording could hide a contrast.
     pub fn system(&self, may_merge: bool) -> System {
-        let (source, failure) = self.source(self.tokens, true);
+        let (source, failure) = match (self.recipe == Recipe::DEFAULT).then(|| self.model()).flatten() {
+            Some(model) => (Source::Paths(model), None),
+            None => {
+                let (all, failure) = self.gaussians(Selection::All, |category| &category.name);
+                (Source::Gaussians(all), failure)
+            }
+        };
         let reported: Vec<usize> = self.with_role(Role::AmongItsLike).collect();
         let is_listed = |&(a, b): &(usize, usize)| {
             let [a, b] = [a, b].map(|place| &self.categories[reported[place]]);
@@ -86,83 +92,105 @@ impl Speech<'_, '_> {
                 pillai_chance: scores[index].pillai_chance,
             }
         };
-        let structure = match &source {
-            Source::Paths(model) => self.with_lengths_of(model, self.structure(Selection::All)),
-            Source::Gaussians(_) => self.structure_from(&source, self.tokens),
-        };
         System {
             categories: reported.iter().map(|&place| self.categories[place].clone()).collect(),
             contrasts: (0..listed.len()).map(contrast).collect(),
-            structure,
+            structure: self.structure_with_lengths(&source),
             failure: failure
                 .or(listed.is_empty().then_some(StructureError::OnePhone))
                 .map(|failure| failure.to_string()),
         }
     }
 
-    /// The structure on which speakers are compared. It leaves out neighbours and words, whose effects cannot be
-    /// told well from a few sentences.
+    /// The structure on which speakers are compared: Gaussians of the frames of whole phones. With a few sentences they
+    /// are far steadier than paths, whose 27 dimensions take hundreds of tokens to fill.
     pub fn structure(&self, selection: Selection) -> Structure {
-        let mut seen = vec![0; self.categories.len()];
-        let is_selected = |token: &&Observation| {
-            seen[token.category] += 1;
-            selection.has(seen[token.category] - 1)
+        self.gaussians(selection, Category::compared_as).0.restricted_to(&self.structure_phones())
+    }
+
+    /// The same, with the contrasts' distances as its lengths.
+    fn structure_with_lengths(&self, source: &Source) -> Structure {
+        let is_whole = self.categories.iter().all(|category| *category.compared_as() == category.name);
+        let mut structure = match source {
+            Source::Gaussians(all) if is_whole => all.restricted_to(&self.structure_phones()),
+            _ => self.structure(Selection::All),
         };
-        let tokens: Vec<Observation> = self.tokens.iter().filter(is_selected).copied().collect();
-        self.structure_from(&self.source(&tokens, false).0, &tokens)
+        let members: Vec<usize> = self.with_role(Role::InStructure).collect();
+        structure.tokens = members.iter().map(|&place| self.categories[place].tokens).collect();
+        for ((a, b), edge) in
+            pairs(members.len()).map(|(a, b)| (members[a], members[b])).zip(&mut structure.edges)
+        {
+            edge.length = match source {
+                Source::Paths(model) => self.estimate(model, a, b, Gap::point).distance,
+                Source::Gaussians(all) => all.edges[pair_index(all.phones.len(), a, b)].length,
+            };
+        }
+        if let Source::Gaussians(all) = source {
+            structure.sampling = all.sampling;
+        }
+        structure
     }
 
     fn with_role(&self, least: Role) -> impl Iterator<Item = usize> {
         (0..self.categories.len()).filter(move |&place| self.categories[place].role >= least)
     }
 
-    fn source(&self, tokens: &[Observation], in_context: bool) -> (Source, Option<StructureError>) {
-        match (self.recipe == Recipe::DEFAULT).then(|| self.model(tokens, in_context)).flatten() {
-            Some(model) => (Source::Paths(model), None),
-            None => {
-                let size = tokens.first().map_or(1, |token| token.frames.ncols());
-                let mut frames = Tokens::new(size).keeping_frames(self.recipe.mixtures > 1);
-                tokens
-                    .iter()
-                    .for_each(|token| frames.add(&self.categories[token.category].name, token.frames));
-                let (structure, failure) = gaussian_structure(&frames, Selection::All, self.recipe);
-                (Source::Gaussians(structure), failure)
-            }
-        }
+    fn structure_phones(&self) -> Vec<&str> {
+        self.with_role(Role::InStructure).map(|place| self.categories[place].name.as_str()).collect()
     }
 
-    fn model(&self, tokens: &[Observation], in_context: bool) -> Option<Model> {
-        let labels =
-            tokens.iter().map(|&Observation { category, previous, next, word, .. }| match in_context {
-                true => Labels {
-                    category,
-                    is_consonant: self.categories[category].is_consonant,
-                    previous,
-                    next,
-                    word,
-                },
-                false => Labels { category, ..Labels::default() },
-            });
-        let measured = tokens.iter().map(|token| Measured { path: token.path, duration: token.duration });
-        let optional = tokens.first().map_or(0, |token| token.path.len() / 2 - token.frames.ncols());
+    /// With a phone for each `label` that the categories have.
+    fn gaussians(
+        &self,
+        selection: Selection,
+        label: fn(&Category) -> &String,
+    ) -> (Structure, Option<StructureError>) {
+        let labels: Vec<&String> = self.categories.iter().map(label).collect();
+        let first_alike: Vec<usize> =
+            labels.iter().map(|own| labels.iter().take_while(|other| *other != own).count()).collect();
+        let size = self.tokens.first().map_or(1, |token| token.frames.ncols());
+        let (mut frames, mut seen) =
+            (Tokens::new(size).keeping_frames(self.recipe.mixtures > 1), vec![0; labels.len()]);
+        for token in self.tokens {
+            let position = &mut seen[first_alike[token.category]];
+            if selection.has(*position) {
+                frames.add(labels[token.category], token.frames);
+            }
+            *position += 1;
+        }
+        gaussian_structure(&frames, Selection::All, self.recipe)
+    }
+
+    fn model(&self) -> Option<Model> {
+        let labels = self.tokens.iter().map(|&Observation { category, previous, next, word, .. }| Labels {
+            category,
+            is_consonant: self.categories[category].is_consonant,
+            previous,
+            next,
+            word,
+        });
+        let measured =
+            self.tokens.iter().map(|token| Measured { path: token.path, duration: token.duration });
+        let optional = self.tokens.first().map_or(0, |token| token.path.len() / 2 - token.frames.ncols());
         Model::fit(&labels.collect::<Vec<_>>(), &measured.collect::<Vec<_>>(), optional)
     }
 
     /// For each pair, the estimate to report and the one to judge. They differ only for mixtures, which have no test
     /// of their own.
     fn estimates(&self, source: &Source, wanted: &[(usize, usize)]) -> Vec<(Estimate, Estimate)> {
-        let tested =
-            |model: Option<&Model>, (a, b): (usize, usize)| match model.and_then(|model| model.gap(a, b)) {
-                Some(gap) if self.categories[a].tokens.min(self.categories[b].tokens) > 1 => gap.estimate(),
-                gap => gap.map_or(Estimate::bare(f64::NAN), |gap| gap.point()),
-            };
+        let tested = |model: Option<&Model>, (a, b): (usize, usize)| {
+            let is_repeated = self.categories[a].tokens.min(self.categories[b].tokens) > 1;
+            let estimate =
+                |model| self.estimate(model, a, b, if is_repeated { Gap::estimate } else { Gap::point });
+            model.map_or(Estimate::bare(f64::NAN), estimate)
+        };
         match source {
             Source::Paths(model) => {
                 wanted.iter().map(|&pair| tested(Some(model), pair)).map(|both| (both, both)).collect()
             }
             Source::Gaussians(all) => {
                 let has_test = self.recipe.method == Estimator::Corrected;
-                let model = has_test.then(|| self.model(self.tokens, true)).flatten();
+                let model = has_test.then(|| self.model()).flatten();
                 let both = |&(a, b): &(usize, usize)| {
                     let (test, edge) =
                         (tested(model.as_ref(), (a, b)), all.edges[pair_index(all.phones.len(), a, b)]);
@@ -173,40 +201,12 @@ impl Speech<'_, '_> {
         }
     }
 
-    fn structure_from(&self, source: &Source, tokens: &[Observation]) -> Structure {
-        let mut counts = vec![0; self.categories.len()];
-        tokens.iter().for_each(|token| counts[token.category] += 1);
-        let members: Vec<usize> =
-            self.with_role(Role::InStructure).filter(|&place| counts[place] > 0).collect();
-        let phones: Vec<String> = members.iter().map(|&place| self.categories[place].name.clone()).collect();
-        let model = match source {
-            Source::Paths(model) => model,
-            Source::Gaussians(all) => return all.restricted_to(&phones),
-        };
-        let edge = |(a, b): (usize, usize)| {
-            let (a, b) = (members[a], members[b]);
-            let length = model.gap(a, b).map_or(f64::NAN, |gap| gap.point().distance);
-            Edge {
-                length,
-                cautious_length: length,
-                scarcity: 1.0 / counts[a] as f64 + 1.0 / counts[b] as f64,
-            }
-        };
-        Structure {
-            edges: pairs(members.len()).map(edge).collect(),
-            phones,
-            tokens: members.iter().map(|&place| counts[place]).collect(),
-            sampling: Sampling::Corrected,
-        }
-    }
-
-    /// Makes the edges' lengths the contrasts' distances.
-    fn with_lengths_of(&self, model: &Model, mut structure: Structure) -> Structure {
-        let members: Vec<usize> = self.with_role(Role::InStructure).collect();
-        for ((a, b), edge) in pairs(members.len()).zip(&mut structure.edges) {
-            edge.length = model.gap(members[a], members[b]).map_or(f64::NAN, |gap| gap.point().distance);
-        }
-        structure
+    /// Duration is one measure among many, so labels that differ in length are also compared on it alone.
+    fn estimate(&self, model: &Model, a: usize, b: usize, from: fn(&Gap) -> Estimate) -> Estimate {
+        let whole = model.gap(a, b).map_or(Estimate::bare(f64::NAN), |gap| from(&gap));
+        let duration =
+            self.categories[a].differs_in_length(&self.categories[b]).then(|| model.duration_gap(a, b));
+        duration.flatten().map_or(whole, |gap| whole.with_part(from(&gap)))
     }
 
     /// For each category, the sample of its tokens' mean frames.

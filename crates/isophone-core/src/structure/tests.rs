@@ -252,6 +252,24 @@ fn direction_alone_or_length_alone_is_a_contrast() {
 }
 
 #[test]
+fn a_length_mark_directs_the_test_to_duration() {
+    let mut generator = generator(10, 0);
+    let mut found = |names: [&str; 2], ratio: f64| {
+        let is_found = || {
+            let noise = normal_matrix(4, 12, &mut generator);
+            let timed = |phone: usize, number: usize, token: &mut Said| {
+                token.phone = [names[0], names[1], "x", "y"][phone].to_owned();
+                token.duration =
+                    Some((0.3 * noise[[phone, number]]).exp() * if phone == 1 { ratio } else { 1.0 });
+            };
+            simulated(12, 14, &mut generator, timed).estimate.p_value < 0.05
+        };
+        share(300, is_found)
+    };
+    assert!(found(["a", "aː"], 1.5) > found(["a", "b"], 1.5) + 0.2 && found(["a", "aː"], 1.0) < 0.08);
+}
+
+#[test]
 fn what_cannot_be_estimated_is_nan_and_has_a_reason() {
     let labelled = &speaker(8, &mut generator(4, 0))[..41];
     let lone = system(labelled).contrasts[pair_index(6, 0, 5)];

@@ -1,6 +1,6 @@
 //! Which of the tokens' measures a model can use, and those measures in units of their own spread.
 
-use ndarray::{Array2, ArrayView2, Axis, s};
+use ndarray::{Array1, Array2, ArrayView2, Axis, s};
 
 use crate::linalg::{cholesky, gram, matmul, solve_lower};
 
@@ -26,6 +26,8 @@ pub(super) struct Whitened {
     /// To add to a scatter for each of its degrees of freedom, so that durations that never vary within a category
     /// can still tell categories apart.
     pub floor: Array2<f64>,
+    /// The weights that turn `values` back into log durations, if those are among them.
+    pub duration: Option<Array1<f64>>,
 }
 
 /// `None` if the levels have no covariance, as when too few tokens repeat a category. With few, slopes are left out.
@@ -82,7 +84,9 @@ pub(super) fn whitened(tokens: &[Measured], categories: &[usize], optional: usiz
         .zip(inverse.columns())
         .for_each(|(&column, weights)| whitening.row_mut(column).assign(&weights));
     let floor = gram(whitening.slice(s![duration.., ..])) * DURATION_PRECISION.powi(2);
-    Some(Whitened { values: matmul(values.view(), whitening.view()), floor })
+    let duration =
+        chosen.iter().position(|&column| column == duration).map(|place| lower.row(place).to_owned());
+    Some(Whitened { duration, values: matmul(values.view(), whitening.view()), floor })
 }
 
 /// Each token's path and the log of its duration, less their means, which are also returned.

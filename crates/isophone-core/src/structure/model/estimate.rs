@@ -6,8 +6,10 @@ use statrs::function::beta::checked_beta_reg;
 /// The Bhattacharyya distance between Gaussians of one shape is their squared Mahalanobis distance over this.
 const MAHALANOBIS_PER_BHATTACHARYYA: f64 = 8.0;
 const NORMAL_975: f64 = 1.96;
-/// What unmatched neighbours add is more often nothing, and sometimes far more, than one χ² would give.
-const CONTEXT_SPREAD: f64 = 1.5;
+/// What unmatched neighbours add is usually little and sometimes a lot. These are its spreads above and below its
+/// mean, against that of one χ².
+const CONTEXT_ABOVE: f64 = 1.6;
+const CONTEXT_BELOW: f64 = 0.5;
 const INTERVAL_STEPS: usize = 8;
 
 /// The distance between two phones. A value that cannot be estimated is NaN.
@@ -23,6 +25,18 @@ pub struct Estimate {
 }
 
 impl Estimate {
+    /// With the estimate from `part` of the measures, which is a floor for the whole and can be far sharper. Each
+    /// test gets half of the chance of a false alarm.
+    pub(in crate::structure) fn with_part(self, part: Self) -> Self {
+        Self {
+            distance: self.distance.max(part.distance),
+            square: self.square.max(part.square),
+            low: self.low.max(part.low),
+            high: self.high.max(part.high),
+            p_value: (2.0 * self.p_value.min(part.p_value)).clamp(0.0, 1.0),
+        }
+    }
+
     /// A distance with no interval or test.
     pub(in crate::structure) fn bare(distance: f64) -> Self {
         Self { distance, square: distance * distance, low: f64::NAN, high: f64::NAN, p_value: f64::NAN }
@@ -50,16 +64,16 @@ impl Gap {
     }
 
     /// The mean and variance of the length when the two are one phone.
-    fn at_zero(&self) -> (f64, f64) {
+    fn at_zero(&self, context_spread: f64) -> (f64, f64) {
         let Self { noise, context, dimensions, .. } = *self;
         let variance =
-            dimensions * noise * noise + 2.0 * noise * context + (CONTEXT_SPREAD * context).powi(2);
+            dimensions * noise * noise + 2.0 * noise * context + (context_spread * context).powi(2);
         (dimensions * noise + context, 2.0 * variance)
     }
 
     /// With no interval or test.
     pub fn point(&self) -> Estimate {
-        let square = (self.unbiased_length() - self.at_zero().0) / MAHALANOBIS_PER_BHATTACHARYYA;
+        let square = (self.unbiased_length() - self.at_zero(0.0).0) / MAHALANOBIS_PER_BHATTACHARYYA;
         Estimate { square, ..Estimate::bare(square.max(0.0).sqrt()) }
     }
 
@@ -74,7 +88,7 @@ impl Gap {
 
     /// Hotelling's test, with Satterthwaite's degrees of freedom. It is exact where the tokens have no context.
     fn p_value(&self) -> f64 {
-        let (mean, variance) = self.at_zero();
+        let (mean, variance) = self.at_zero(CONTEXT_ABOVE);
         let (shape, rest) = (2.0 * mean * mean / variance, self.freedom - self.dimensions + 1.0);
         let ratio = shape * self.length / (mean * self.freedom);
         checked_beta_reg(rest / 2.0, shape / 2.0, 1.0 / (1.0 + ratio)).unwrap_or(f64::NAN)
@@ -83,7 +97,8 @@ impl Gap {
     /// The distance from which the observed length lies `deviations` below expectation. The length's root is
     /// close to normal.
     fn end(&self, deviations: f64) -> f64 {
-        let (chance, variance_at_zero) = self.at_zero();
+        let (chance, variance_at_zero) =
+            self.at_zero(if deviations > 0.0 { CONTEXT_BELOW } else { CONTEXT_ABOVE });
         // A length below chance is no stronger evidence of a merger than one at chance.
         let observed = self.unbiased_length().max(chance).sqrt();
         let mut square = observed * observed - chance;

@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use ndarray::{Array2, ArrayView1, Axis};
+use ndarray::{Array1, Array2, ArrayView1, Axis};
 
 use super::columns::{FREEDOM_PER_DIMENSION, Measured, Whitened, whitened};
 use super::estimate::Gap;
@@ -14,13 +14,17 @@ const PRIOR_TOKENS: f64 = 10.0;
 /// Two samples of one phone differ in their neighbours' shares by this much, times one over their tokens.
 const CHANCE_MISMATCH: f64 = 1.8;
 /// A neighbour does not move every phone alike. The variance of the difference, against that of the common effect.
-const INTERACTION: f64 = 1.3;
+const INTERACTION: f64 = 1.7;
 const LARGEST_INTERACTION: f64 = 0.2;
+/// Beyond this the tokens are few or all beside one phone, and the common effects' own uncertainty takes over.
+const LARGEST_MISMATCH: f64 = 0.4;
+/// Neighbours change a duration this many times as much as the average measure.
+const DURATION_CONTEXT: f64 = 4.0;
 /// Further neighbours share one effect, which bounds the size of the normal equations.
 const MOST_NEIGHBOURS: usize = 120;
 
 /// What is known of a token besides its sound. Unknown text is empty.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy)]
 pub(in crate::structure) struct Labels<'a> {
     pub category: usize,
     /// The same for all tokens of a category.
@@ -47,6 +51,8 @@ struct Class {
 struct Metric {
     /// The categories' coefficients, in axes where the covariance is one.
     positions: Array2<f64>,
+    /// Their log durations in standard deviations, if durations are among the measures.
+    durations: Option<Array1<f64>>,
     /// The mean variance of each category's tokens in those axes.
     scales: Vec<f64>,
     freedom: f64,
@@ -57,7 +63,7 @@ impl Model {
     pub fn fit(labels: &[Labels], tokens: &[Measured], optional: usize) -> Option<Self> {
         let categories: Vec<usize> = labels.iter().map(|token| token.category).collect();
         let last = categories.iter().max()?;
-        let Whitened { values, floor } = whitened(tokens, &categories, optional)?;
+        let Whitened { values, floor, duration } = whitened(tokens, &categories, optional)?;
         let (mut places, mut fits) = (vec![None; last + 1], Vec::new());
         for is_consonant in [false, true] {
             let members: Vec<usize> =
@@ -83,7 +89,7 @@ impl Model {
             let others = all_freedom - freedom(&counts);
             let metric = |lent: f64| {
                 let borrowed = (&all_scatter - &regression.scatter) * (lent / others.max(1.0));
-                Metric::new(&regression, &counts, borrowed, lent)
+                Metric::new(&regression, &counts, borrowed, lent, duration.as_ref())
             };
             let metrics =
                 [metric(others.min((FREEDOM_PER_DIMENSION * floor.nrows()) as f64))?, metric(others)?];
@@ -110,6 +116,23 @@ impl Model {
             freedom: metric_a.freedom,
         })
     }
+
+    /// The same in duration alone. `None` also if durations are not known.
+    pub fn duration_gap(&self, a: usize, b: usize) -> Option<Gap> {
+        let whole = self.gap(a, b)?;
+        let [a, b] = [self.places[a]?, self.places[b]?];
+        let duration = |(class, place): (usize, usize)| {
+            Some(self.classes[class].metrics[usize::from(a.0 != b.0)].durations.as_ref()?[place])
+        };
+        let context = DURATION_CONTEXT * whole.context / whole.dimensions;
+        Some(Gap {
+            length: (duration(a)? - duration(b)?).powi(2),
+            noise: whole.noise + context,
+            context: 0.0,
+            dimensions: 1.0,
+            ..whole
+        })
+    }
 }
 
 impl Class {
@@ -117,14 +140,20 @@ impl Class {
     fn unmatched_context(&self, a: usize, b: usize) -> f64 {
         let Regression { shares, neighbour_variance, .. } = &self.regression;
         let chance = CHANCE_MISMATCH * (1.0 / self.counts[a] + 1.0 / self.counts[b]);
-        let mismatch = (squared_distance(shares.row(a), shares.row(b)) - chance).max(0.0);
+        let mismatch = (squared_distance(shares.row(a), shares.row(b)) - chance).clamp(0.0, LARGEST_MISMATCH);
         (INTERACTION * neighbour_variance).min(LARGEST_INTERACTION) * mismatch
     }
 }
 
 impl Metric {
     /// The metric of a class's scatter together with `borrowed`, which has `lent` degrees of freedom.
-    fn new(regression: &Regression, counts: &[f64], borrowed: Array2<f64>, lent: f64) -> Option<Self> {
+    fn new(
+        regression: &Regression,
+        counts: &[f64],
+        borrowed: Array2<f64>,
+        lent: f64,
+        duration: Option<&Array1<f64>>,
+    ) -> Option<Self> {
         let (own, size) = (freedom(counts), borrowed.nrows());
         let covariance = (borrowed + &regression.scatter) / (own + lent);
         let whitening = solve_lower(cholesky(covariance.view())?.view(), Array2::eye(size).view());
@@ -141,6 +170,9 @@ impl Metric {
         };
         Some(Self {
             positions: matmul(regression.coefficients.view(), whitening.t()),
+            durations: duration.map(|weights| {
+                regression.coefficients.dot(weights) / covariance.dot(weights).dot(weights).sqrt()
+            }),
             scales,
             freedom: own + lent,
         })

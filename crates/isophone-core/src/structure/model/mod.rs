@@ -11,5 +11,6 @@ mod regression;
 
 pub(super) use columns::Measured;
 pub use estimate::Estimate;
+pub(super) use estimate::Gap;
 pub(super) use fitted::{Labels, Model};
 pub use path::path;

@@ -50,7 +50,14 @@ pub(super) fn sort_into_categories(cuts: &mut [Cut], labelling: &Labelling) -> S
         let environment = labelling.matches_contexts().then(|| sorter.environment(cut)).flatten();
         (cut.token.class, cut.token.category) = (class, name(&cut.token.phone, environment));
         let (category, _) = found.entry(cut.token.category.clone()).or_insert_with_key(|name| {
-            (Category { is_consonant, ..Category::whole(name.to_string(), 0) }, class)
+            (
+                Category {
+                    is_consonant,
+                    phone: cut.token.phone.to_string(),
+                    ..Category::whole(name.to_string(), 0)
+                },
+                class,
+            )
         });
         (category.tokens, category.environment) = (category.tokens + 1, category.environment.or(environment));
     }

@@ -11,9 +11,6 @@ use super::labelling::Labelling;
 use super::token::{Measures, Token};
 use crate::language::phones::Class;
 
-/// A speaker with more tokens than this did not read a word list, so the default model needs no single frames.
-pub(super) const TOKENS_WITH_FRAMES: usize = 2000;
-
 pub(super) struct Cut {
     /// Its category and measures are filled in once the speaker's tokens are all there.
     pub token: Token,
@@ -60,14 +57,6 @@ impl Cut {
             in_word: [context.previous_in_word, context.next_in_word],
             recoded_from: (phone != labelling.plain(context.label)).then(|| context.label.into()),
         })
-    }
-
-    /// Keeps only the mean of its frames.
-    pub fn condense(&mut self) {
-        for course in self.courses.iter_mut().filter(|course| course.frames.nrows() > 1) {
-            course.frames =
-                Array2::from_shape_vec((1, course.frames.ncols()), course.mean()).expect("one row");
-        }
     }
 }
 

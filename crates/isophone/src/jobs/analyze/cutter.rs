@@ -5,7 +5,7 @@ use std::ops::Range;
 use isophone_core::features::{FrameRate, is_silent};
 use ndarray::{Array2, ArrayView2, Axis, CowArray, Ix2, concatenate, s};
 
-use super::course::{Course, Cut, TOKENS_WITH_FRAMES};
+use super::course::{Course, Cut};
 
 /// How tokens are taken from frames.
 #[derive(Clone, Copy)]
@@ -15,7 +15,6 @@ pub(super) struct Cutting {
     pub margin: f64,
     /// Whether the first column is c0. It is part of the path, but not of the static scores.
     pub has_loudness: bool,
-    pub keeps_all_frames: bool,
 }
 
 impl Cutting {
@@ -128,9 +127,6 @@ impl Cutter {
                 Course::of(band.select(Axis(0), &frames).view(), 0.0..frames.len() as f64, steady.view())
             };
             cut.courses = bands.iter().map(course).collect();
-        }
-        if !self.cutting.keeps_all_frames && self.cuts.len() >= TOKENS_WITH_FRAMES {
-            cut.condense();
         }
         self.cuts.push(cut);
     }

@@ -163,9 +163,10 @@ fn closest(overview: &Overview) -> Vec<String> {
         }
     };
     let sentence = |are_consonants: bool| {
-        let mut common: Vec<_> = common_pairs(overview)
-            .filter(|pair| pair.are_consonants == are_consonants && !pair.is_often_merged())
-            .collect();
+        let mut common: Vec<_> =
+            overview.pairs.iter().filter(|pair| pair.are_consonants == are_consonants).collect();
+        let most = common.iter().map(|pair| pair.measured).max()?;
+        common.retain(|pair| 2 * pair.measured > most && !pair.is_often_merged());
         common.sort_by(|a, b| a.mean.total_cmp(&b.mean));
         let kind = if are_consonants {
             "consonants"

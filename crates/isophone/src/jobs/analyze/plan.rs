@@ -3,7 +3,6 @@
 use std::sync::OnceLock;
 
 use isophone_core::features::{Band, FrameRate, FrontEnd, Output, filterbanks};
-use isophone_core::structure::Recipe;
 use serde::{Deserialize, Serialize};
 
 use super::cutter::Cutting;
@@ -61,7 +60,6 @@ impl Plan {
             rate: if is_outside { FrameRate(settings.frame_rate) } else { FrameRate::USUAL },
             margin: if settings.method == DistanceMethod::Paper { 0.0 } else { STEADY_MARGIN },
             has_loudness: settings.features == FeatureChoice::Cepstra,
-            keeps_all_frames: settings.recipe() != Recipe::DEFAULT,
         }
     }
 }

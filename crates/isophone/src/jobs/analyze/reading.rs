@@ -9,7 +9,7 @@ use rayon::prelude::*;
 use smol_str::SmolStr;
 
 use super::context::Context;
-use super::course::{Cut, TOKENS_WITH_FRAMES};
+use super::course::Cut;
 use super::cutter::Cutter;
 use super::outside::OutsideFeatures;
 use super::plan::Plan;
@@ -20,8 +20,6 @@ use crate::models::aligner::{Aligner, Vowels};
 use crate::runtime::settings::require_within;
 use crate::{Result, Run};
 
-/// Recordings read at once, which bounds the frames that are held.
-const RECORDINGS_AT_ONCE: usize = 64;
 /// Boundaries that two speakers' tiers share may miss each other by this many seconds.
 const LEAST_OVERLAP: f64 = 0.01;
 
@@ -92,18 +90,8 @@ impl Reader<'_> {
         requests: &[Request<'r>],
         read: impl Fn(Request<'r>) -> Result<Option<Take<'r>>> + Sync,
     ) -> Result<Vec<Take<'r>>> {
-        let (mut all, mut tokens) = (Vec::new(), 0);
-        for requests in requests.chunks(RECORDINGS_AT_ONCE) {
-            let takes: Vec<_> = requests.par_iter().map(|&request| read(request)).collect::<Result<_>>()?;
-            for mut take in takes.into_iter().flatten() {
-                if tokens > TOKENS_WITH_FRAMES && !self.plan.cutting().keeps_all_frames {
-                    take.cuts.iter_mut().for_each(Cut::condense);
-                }
-                tokens += take.cuts.len();
-                all.push(take);
-            }
-        }
-        Ok(all)
+        let takes: Vec<_> = requests.par_iter().map(|&request| read(request)).collect::<Result<_>>()?;
+        Ok(takes.into_iter().flatten().collect())
     }
 
     fn cepstral<'r>(&self, request: Request<'r>) -> Result<Option<Take<'r>>> {
