@@ -188,6 +188,8 @@ fn bare_noises_are_noises_only_among_arpabet() {
 #[test]
 fn trigraphs_read_as_praat_shows_them_and_x_sampa_stays() {
     let file = grid(&[("phones", r"\ic i\:f \ct\~^ r\"), ("words", r"caf\e'")]);
+    assert!(labels("TextGrid", &file).starts_with(r"\ic "), "what is written must read back unchanged");
+    let file = file.replace(r"\bs", r"\");
     assert_eq!(labels("TextGrid", &file), "ɪ 0-1 iː 1-2 ɔ̃ 2-3 r\\ 3-4 | café 0-4");
 }
 
