@@ -31,7 +31,7 @@ struct Stamp<'a> {
 
 /// `None` for plain text.
 pub(super) fn parse(text: &str) -> Option<Vec<Turn>> {
-    if !text.contains([':', '：', '\t', '[']) {
+    if !text.trim().contains([':', '：', '\t', '[', '\n']) {
         return None;
     }
     let lines: Vec<&str> = text.lines().map(str::trim).filter(|line| !line.is_empty()).collect();
