@@ -20,7 +20,7 @@ const GRAMMAR_WORD: f32 = 2.5;
 const COMMON_WORD: f32 = 1.0;
 /// Many short words are also words of other languages.
 const SHORT_COMMON_WORD: f32 = 0.4;
-const FOREIGN_GRAMMAR_WORD: f32 = -1.5;
+const FOREIGN_GRAMMAR_WORD: f32 = -1.9;
 const OTHER_SCRIPT: f32 = -3.0;
 const ACCENTED_WORD: f32 = -1.8;
 const LISTED_NAME: f32 = 0.15;
@@ -40,7 +40,7 @@ const FOREIGN_GRAMMAR: &str = "el la los las es un una del que por para con muy 
     gracias buenos le les des du et est une je tu il elle nous vous ne pas qui dans avec au ce c'est suis bonjour \
     merci der das und ist ich nicht ein eine zu mit auf wir sie den dem von im sind wie guten che di sono gli della \
     non ciao het een ik niet zijn dat voor os uma com eu da na och att jag det og er ikke jeg nie jest ja ei ve bir \
-    bu yang ini itu saya tidak ang ng mga sa ni wa kwa ya yn mae";
+    bu yang ini itu saya tidak ang ng mga sa ni wa kwa ya yn mae wo shi";
 
 /// In order.
 static COMMON: LazyLock<Vec<&str>> =
