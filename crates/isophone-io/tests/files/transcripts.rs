@@ -226,7 +226,8 @@ fn lessons_lose_their_numbers_and_no_words() {
 
 #[test]
 fn published_layouts_are_found() {
-    let layouts: [(&str, &[(&str, &[u8])]); 5] = [
+    type Files<'a> = &'a [(&'a str, &'a [u8])];
+    let layouts: [(&str, Files); 5] = [
         (
             "",
             &[
