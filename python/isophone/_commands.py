@@ -298,6 +298,7 @@ def serve(
     *,
     port: int | None = None,
     sentences: StrPath | None = None,
+    progress: StrPath | None = None,
     model: StrPath | Model | None = None,
     dictionary: StrPath | None = None,
     threads: int | None = None,
@@ -310,6 +311,8 @@ def serve(
         0 takes any free one.
     sentences : path, optional
         Sentences to offer, one on each line.
+    progress : path, optional
+        Folder that keeps the learners' scores. By default, ``.isophone/progress`` in the home folder.
     model, dictionary, threads
         As for :func:`assess`.
     """
@@ -317,6 +320,7 @@ def serve(
     flags = {
         "port": port,
         "sentences": sentences,
+        "progress": progress,
         "model": model,
         "dictionary": dictionary,
         "threads": threads,

@@ -7,9 +7,33 @@ pub const FLAGGED_BELOW: f32 = 1.3;
 /// A phone that scores less is shown as doubtful.
 pub const DOUBTFUL_BELOW: f32 = 1.65;
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+/// What the evidence says of one sound, whatever score experts would give it.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Mark {
+    #[default]
+    Good,
+    Doubtful,
+    Wrong,
+    /// It was left out, alone or with its whole word.
+    Missing,
+}
+
+impl Mark {
+    pub fn name(self) -> &'static str {
+        match self {
+            Self::Good => "good",
+            Self::Doubtful => "doubtful",
+            Self::Wrong => "wrong",
+            Self::Missing => "missing",
+        }
+    }
+}
+
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Status {
+    #[default]
     Ok,
     /// The audio is not this text.
     Mismatch,
@@ -29,18 +53,24 @@ impl Status {
 }
 
 /// Times are in seconds from the start of the recording. Scores are `None` if the model has no scorer.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Phone {
     pub phone: String,
     pub start: f64,
     pub end: f64,
     /// 0–2.
     pub score: Option<f32>,
-    /// The phone that it sounded most like. `None` if it was left out.
+    /// The phone itself, unless the evidence names another, or the phone with a vowel after it. `None` if it was left
+    /// out.
     pub heard: Option<String>,
+    pub mark: Mark,
+    /// The probability that it was changed, left out or given a vowel.
+    pub error_chance: f32,
 }
 
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Word {
     pub word: String,
     pub start: f64,
@@ -49,6 +79,12 @@ pub struct Word {
     pub score: Option<f32>,
     /// Whether its phones were guessed from the spelling.
     pub guessed: bool,
+    /// Whether it was not read. It then takes no time.
+    pub missing: bool,
+    /// The place among `phones` of the vowel that took the stress, if that was the wrong one.
+    pub misplaced_stress: Option<usize>,
+    /// Whether the reader paused before it, inside a phrase.
+    pub after_hesitation: bool,
     pub phones: Vec<Phone>,
 }
 
@@ -61,8 +97,24 @@ pub struct SentenceScores {
     pub total: f32,
 }
 
+/// The melody and timing of a reading. Each is `None` where there is too little to measure.
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Prosody {
+    /// Syllables a second, from the first word to the last.
+    pub rate: Option<f32>,
+    /// Semitones between the 10th and 90th percentiles of the vowels' pitch.
+    pub pitch_range: Option<f32>,
+    /// Hz at every [`PITCH_STEP`] from the first word's start, and 0 where there is no voice.
+    pub pitch: Vec<u16>,
+}
+
+/// In seconds.
+pub const PITCH_STEP: f64 = 0.03;
+
 /// A recording, or one utterance of its utterance tier.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Sentence {
     pub file: String,
     pub text: String,
@@ -70,56 +122,11 @@ pub struct Sentence {
     pub end: f64,
     pub status: Status,
     pub scores: Option<SentenceScores>,
+    /// 0–10: the share of the words that were read. `None` unless the status is `Ok`.
+    pub completeness: Option<f32>,
+    pub prosody: Prosody,
     /// Empty unless the status is `Ok`.
     pub words: Vec<Word>,
     /// A relative link to the audio, and what to add to a time to find it there.
     pub audio: Option<(String, f64)>,
-}
-
-/// A sound that is worth practising.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Advice {
-    pub phone: String,
-    pub tokens: usize,
-    pub weak: usize,
-    /// What it was most often heard as, if one sound stands out.
-    pub heard: Option<String>,
-    /// The learner's worst words with it.
-    pub examples: Vec<Example>,
-}
-
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct Example {
-    pub word: String,
-    /// Indices into the learner's sentences, and into that sentence's words.
-    pub sentence: usize,
-    pub position: usize,
-}
-
-/// Two sounds that the learner keeps less far apart than the reference does.
-#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
-pub struct WeakContrast {
-    pub phones: [String; 2],
-    /// The learner's distance as a share of the reference's.
-    pub share: f64,
-}
-
-#[derive(Clone, Debug, Default, PartialEq, Serialize, Deserialize)]
-pub struct Learner {
-    pub name: String,
-    /// The mean total of the sentences that have one.
-    pub total: Option<f32>,
-    /// How far apart the learner keeps the sounds: 1 is as far as the reference does.
-    pub structure_score: Option<f64>,
-    pub practise: Vec<Advice>,
-    pub contrasts: Vec<WeakContrast>,
-    pub sentences: Vec<Sentence>,
-    /// The learner's phone tree and the reference's, over the same phones, as one SVG drawing.
-    pub trees: Option<String>,
-}
-
-impl Learner {
-    pub fn assessed_sentences(&self) -> usize {
-        self.sentences.iter().filter(|sentence| sentence.status == Status::Ok).count()
-    }
 }

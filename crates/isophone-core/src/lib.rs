@@ -7,6 +7,7 @@ pub mod acoustic;
 pub mod assessment;
 pub mod dtw;
 pub mod features;
+pub mod feedback;
 pub mod intrinsic;
 pub mod linalg;
 pub mod quality;

@@ -1,5 +1,6 @@
 //! Summaries of plain numbers.
 
+use statrs::distribution::{Binomial, DiscreteCDF};
 use statrs::statistics::{Data, Median};
 
 /// The middle of the finite values, or NaN.
@@ -12,6 +13,12 @@ pub fn quantile(values: impl IntoIterator<Item = f64>, share: f64) -> f64 {
     let mut values: Vec<f64> = values.into_iter().filter(|value| value.is_finite()).collect();
     let Some(last) = values.len().checked_sub(1) else { return f64::NAN };
     *values.select_nth_unstable_by((share * last as f64).round() as usize, f64::total_cmp).1
+}
+
+/// The chance of at least `count` successes in `tries`, each with the chance `share`.
+pub fn binomial_tail(count: usize, tries: usize, share: f64) -> f64 {
+    let Some(fewer) = count.checked_sub(1) else { return 1.0 };
+    Binomial::new(share, tries as u64).map_or(f64::NAN, |binomial| binomial.sf(fewer as u64))
 }
 
 /// Benjamini and Hochberg's adjustment over the values that are not NaN.

@@ -46,7 +46,9 @@ pub use isophone_io::Problem;
 pub use isophone_io::corpus::{Audio, Input};
 pub use isophone_io::table::Table;
 pub use isophone_report as report;
-pub use jobs::{align, analyze, assess, demo, evaluate, fit, recognize, spectrogram, train, tube, utterance};
+pub use jobs::{
+    align, analyze, assess, demo, evaluate, fit, practice, recognize, spectrogram, train, tube, utterance,
+};
 pub use models::aligner::{Aligner, ModelSettings, UnknownWord};
 pub use models::basis::{basis_bytes, load_basis};
 pub use models::source::ModelSource;

@@ -1,8 +1,9 @@
 //! `align`, `train`, `assess` and `serve`.
 
 use isophone::align::{AlignSettings, align};
-use isophone::assess::{AssessSettings, advice_in_words, assess};
-use isophone::core::assessment::{FLAGGED_BELOW, Learner, Sentence, Word};
+use isophone::assess::{AssessSettings, assess, in_brief};
+use isophone::core::assessment::{FLAGGED_BELOW, Sentence, Word};
+use isophone::core::feedback::Learner;
 use isophone::train::{TrainSettings, train};
 use isophone::{Result, Run, counted};
 
@@ -71,7 +72,7 @@ fn summary(learner: &Learner) -> String {
         (None, [Sentence { status, .. }]) => status.name().to_owned(),
         (None, _) => format!("{} assessed", counted(learner.assessed_sentences(), "sentence")),
         (Some(total), _) if !learner.practise.is_empty() => {
-            format!("{total:.1} of 10; practise {}", advice_in_words(&learner.practise))
+            format!("{total:.1} of 10; practise {}", in_brief(&learner.practise))
         }
         (Some(total), [sentence]) if sentence.words.iter().any(|word| is_flagged(&word)) => {
             let words: Vec<&str> =

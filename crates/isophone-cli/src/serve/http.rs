@@ -13,25 +13,21 @@ const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 
 pub struct Response {
     status: u16,
     content_type: &'static str,
-    body: String,
+    body: Vec<u8>,
 }
 
 impl Response {
-    pub fn page(body: String) -> Self {
-        Self { status: 200, content_type: "text/html", body }
+    pub fn file(content_type: &'static str, body: impl Into<Vec<u8>>) -> Self {
+        Self { status: 200, content_type, body: body.into() }
     }
 
     pub fn json(value: &impl serde::Serialize) -> Self {
-        Self {
-            status: 200,
-            content_type: "application/json",
-            body: serde_json::to_string(value).expect("plain data"),
-        }
+        Self::file("application/json", serde_json::to_vec(value).expect("plain data"))
     }
 
     /// `reason` is shown to the learner.
     pub fn refusal(status: u16, reason: impl ToString) -> Self {
-        Self { status, content_type: "text/plain", body: reason.to_string() }
+        Self { status, ..Self::file("text/plain; charset=utf-8", reason.to_string()) }
     }
 }
 
@@ -91,13 +87,13 @@ pub fn exchange(mut stream: &TcpStream, answer: impl FnOnce(Request) -> Response
     }
     let Response { status, content_type, body } =
         Request::read(stream).map_or_else(|| Response::refusal(400, "The request cannot be read."), answer);
-    let message = format!(
-        "HTTP/1.1 {status} \r\nContent-Type: {content_type}; charset=utf-8\r\nContent-Length: {}\r\n\
+    let head = format!(
+        "HTTP/1.1 {status} \r\nContent-Type: {content_type}\r\nContent-Length: {}\r\n\
          Content-Security-Policy: {POLICY}\r\nX-Content-Type-Options: nosniff\r\nCache-Control: no-store\r\n\
-         Connection: close\r\n\r\n{body}",
+         Cross-Origin-Resource-Policy: same-origin\r\nConnection: close\r\n\r\n",
         body.len()
     );
-    stream.write_all(message.as_bytes())?;
+    stream.write_all(&[head.as_bytes(), &body].concat())?;
     stream.shutdown(Shutdown::Write)?;
     // Closing on an unread upload would reset the connection, and the client would never see why it was refused.
     io::copy(&mut stream.take(1 << 30), &mut io::sink()).map(drop)

@@ -29,6 +29,11 @@ pub(super) fn rank(path: &Path, extensions: &[&str]) -> Option<usize> {
     extensions.iter().position(|known| extension.eq_ignore_ascii_case(known))
 }
 
+/// Whether a file has the extension of a recording.
+pub fn is_audio_name(path: &Path) -> bool {
+    rank(path, &AUDIO).is_some()
+}
+
 /// The parts of a relative path, composed and joined with `/`.
 pub(super) fn slashed(path: &Path) -> String {
     let parts: Vec<_> = path.iter().map(|part| part.to_string_lossy()).collect();

@@ -27,7 +27,7 @@ use crate::labels::{self, Annotation};
 use crate::{Error, ErrorKind, Problem, Result, text};
 pub use attributes::align_columns;
 pub use input::{Audio, Input};
-pub use listing::holds_recordings;
+pub use listing::{holds_recordings, is_audio_name};
 pub use recording::{PhoneLabels, Recording};
 pub use transcript::Transcript;
 

@@ -42,7 +42,8 @@ const pText = ({ p }) => (Number.isNaN(p) ? "" : p < 0.001 ? "<0.001" : p.toPrec
 const reachOf = (contrasts) =>
   Math.max(0.01, ...contrasts.map((contrast) => contrast.high || contrast.distance));
 
-const pillaiText = ({ pillai, chance }) => (Number.isNaN(pillai) ? "" : `${fixed(pillai)} (${fixed(chance)})`);
+const pillaiText = ({ pillai, chance }) =>
+  Number.isNaN(pillai) ? "" : `${fixed(pillai)} (${fixed(chance)})`;
 
 function intervalBar({ distance, low, high }, reach, colour) {
   const percent = (value) => `${(100 * value) / reach}%`;

@@ -1,130 +1,114 @@
-const { learners, hasReference } = readData("class");
+const { learners, summary, hasReference } = readData("class");
 for (const [index, learner] of learners.entries()) learner.index = index;
-const byId = (id) => document.getElementById(id);
+const COLUMNS = { index: "Learner", total: "Score", structure: "Structure", assessed: "Sentences" };
+const MOST_NAMES = 12;
 
-function showFindings() {
-  const sum = (values) => values.reduce((total, value) => total + value, 0);
-  const totals = learners.map((learner) => learner.total).filter((total) => total != null);
-  const assessed = sum(learners.map((learner) => learner.assessed));
-  const skipped = sum(learners.map((learner) => learner.sentences)) - assessed;
-  const counts = new Map();
-  for (const phone of learners.flatMap((learner) => learner.practise))
-    counts.set(phone, (counts.get(phone) ?? 0) + 1);
-  const shared = [...counts]
-    .filter(([, count]) => count > 1)
-    .sort((a, b) => b[1] - a[1])
-    .slice(0, 4);
-  const findings = [
-    `${plural(learners.length, "learner")} and ${plural(assessed, "sentence")} were assessed.`,
-    totals.length > 0 &&
-      `The mean score is ${fixed(sum(totals) / totals.length)} of 10, ` +
-        `from ${fixed(Math.min(...totals))} to ${fixed(Math.max(...totals))}.`,
-    shared.length > 0 &&
-      "Most worth a lesson: " +
-        shared.map(([phone, count]) => `${describe(phone)} (${count} learners)`).join(", ") +
-        ".",
-    skipped > 0 && `${plural(skipped, "sentence")} could not be assessed; each learner's page says why.`,
-  ];
-  byId("findings").append(...findings.filter(Boolean).map((finding) => element("li", {}, finding)));
+const linkTo = ({ name }, text = name) =>
+  element("a", { href: addressWith({ learner: name, sheets: null }) }, text);
+const pageOf = ({ index }) => learnerView(readData(`learner-${index}`), hasReference);
+
+/** In the order that the address asks for. Those with no value come last. */
+function sortedLearners() {
+  const { sort = "index", descending } = readAddress();
+  const value = (learner) => (descending ? -1 : 1) * learner[sort];
+  return learners.toSorted((a, b) => (a[sort] == null) - (b[sort] == null) || value(a) - value(b));
 }
 
-function showClass(order) {
-  const row = ({ index, name, total, structure, assessed, sentences, practise }) =>
-    element(
-      "tr",
-      {},
-      element("td", {}, element("a", { href: `#${index}` }, name)),
-      element(
-        "td",
-        {},
-        fixed(total),
-        element("span", { className: "bar", style: `width: ${12 * (total ?? 0)}px` }),
-      ),
-      element("td", {}, fixed(structure, 2)),
-      element("td", {}, assessed === sentences ? `${assessed}` : `${assessed} of ${sentences}`),
-      element("td", {}, practise.map((phone) => `/${symbol(phone)}/`).join(" ")),
-    );
-  byId("learners").replaceChildren(
-    ...learners.toSorted((a, b) => (a[order] ?? 99) - (b[order] ?? 99)).map(row),
+function lessonView({ advice, learners: members }) {
+  const heard = advice.heard == null ? "" : `, often heard as /${symbol(advice.heard)}/`;
+  const view = adviceView(
+    { ...advice, finding: `${members.length} of ${learners.length} learners${heard}.` },
+    null,
+  );
+  const names = members.slice(0, MOST_NAMES).flatMap((index) => [", ", linkTo(learners[index])]);
+  const more = members.length > MOST_NAMES && ` and ${members.length - MOST_NAMES} more`;
+  view.append(element("p", { className: "muted" }, "For ", names.slice(1), more, "."));
+  return view;
+}
+
+function classRow(learner) {
+  const { total, structure, assessed, sentences, practise } = learner;
+  const topic = ([phone, title]) => (phone == null ? title.toLowerCase() : `/${symbol(phone)}/`);
+  return element(
+    "tr",
+    {},
+    element("td", {}, linkTo(learner)),
+    element("td", { className: "score" }, fixed(total), scoreBar(total)),
+    element("td", {}, fixed(structure, 2)),
+    element("td", {}, assessed === sentences ? `${assessed}` : `${assessed} of ${sentences}`),
+    element("td", {}, practise.map(topic).join(", ") || "–"),
   );
 }
 
-function playerOf({ audio }) {
-  const [link, offset] = audio ?? ["", 0];
-  return (start, end) => listen(link, Math.max(0, start + offset), end + offset);
+function showClass() {
+  const { sort = "index", descending } = readAddress();
+  for (const heading of byId("headings").children)
+    heading.ariaSort = heading.dataset.sort !== sort ? null : descending ? "descending" : "ascending";
+  byId("learners").replaceChildren(...sortedLearners().map(classRow));
+  byId("lessons").replaceChildren(
+    summary.lessons.length
+      ? element("ol", { className: "advice" }, summary.lessons.map(lessonView))
+      : element(
+          "p",
+          {},
+          "No difficulty is shared widely enough for a lesson. Each learner's page has their own next step.",
+        ),
+  );
+  byId("sheets").href = addressWith({ sheets: "all" });
 }
 
-function structureView({ structure_score: score, contrasts, trees }) {
-  if (!trees)
-    return [
-      element(
-        "p",
-        { className: "muted" },
-        hasReference
-          ? "There is too little speech to draw the sound system; about five sentences are needed."
-          : "Give --reference a corpus of model speakers to compare the sound system with.",
-      ),
-    ];
-  const contrastView = ({ phones, share }) =>
-    element(
-      "li",
-      {},
-      `${phones.map(describe).join(" and ")} ` +
-        (share < 0.2 ? "could hardly be told apart." : "are much closer than in the reference."),
-    );
-  return [
-    element("p", {}, `Structure ${fixed(score, 2)}. Sounds that join early in a tree are said alike.`),
-    element("ul", {}, contrasts.map(contrastView)),
-    // The trees are isophone's own drawing, in which every label is already escaped.
-    element("figure", { innerHTML: trees }),
-  ];
+function sortHeading([sort, text]) {
+  const onclick = () => {
+    const now = { sort: "index", ...readAddress() };
+    writeAddress({ sort, descending: now.sort === sort && !now.descending ? "yes" : null });
+    showClass();
+  };
+  const heading = element("th", {}, element("button", { title: "Sort", onclick }, text));
+  heading.dataset.sort = sort;
+  return heading;
 }
 
-function showLearner(index) {
-  const learner = readData(`learner-${index}`);
-  const { name, total, practise, sentences } = learner;
-  const links = [
-    ["#class", "All learners"],
-    [`#${index - 1}`, "Previous"],
-    [`#${index + 1}`, "Next"],
-  ].filter((_, place) => learners.length > 1 && [true, index > 0, index + 1 < learners.length][place]);
-  const advice = [
-    element("h3", {}, "What to practise"),
-    adviceView(practise, sentences, (at) => playerOf(sentences[at])),
-  ];
+function showPages(shown) {
+  const order = sortedLearners();
+  const place = shown.length === 1 ? order.indexOf(shown[0]) : Number.NaN;
   byId("learner").replaceChildren(
     element(
       "nav",
-      {},
-      links.map(([href, text]) => element("a", { href }, text)),
+      { className: "controls" },
+      learners.length > 1 &&
+        element("a", { href: addressWith({ learner: null, sheets: null }) }, "All learners"),
+      order[place - 1] && linkTo(order[place - 1], "Previous"),
+      order[place + 1] && linkTo(order[place + 1], "Next"),
+      element("button", { onclick: () => print() }, "Print"),
     ),
-    element("h2", {}, total == null ? name : `${name}: ${fixed(total)} of 10`),
-    ...(total == null ? [] : advice),
-    element("h3", {}, "Sentences"),
-    keyView(),
-    ...sentences.map((sentence) => sentenceView(sentence, playerOf(sentence))),
-    element("h3", {}, "Sound system"),
-    ...structureView(learner),
+    ...shown.map(pageOf),
   );
+  if (learners.length === 1) byId("learner").querySelector("h2").after(failuresView(summary.failures));
 }
 
+/** Shows what the address names, at the place where the reader left it. */
 function route() {
-  const chosen =
-    learners.length === 1 ? learners[0] : learners.find(({ index }) => location.hash === `#${index}`);
-  byId("overview").hidden = Boolean(chosen);
-  byId("learner").hidden = !chosen;
-  if (chosen) showLearner(chosen.index);
-  scrollTo(0, 0);
+  const { learner, sheets } = readAddress();
+  const shown = sortedLearners().filter(({ name }) => sheets || learners.length === 1 || name === learner);
+  byId("overview").hidden = shown.length > 0;
+  byId("learner").hidden = !shown.length;
+  if (shown.length) showPages(shown);
+  else showClass();
+  const left = [...byId("learners").querySelectorAll("a")].find((link) => link.hash === history.state?.link);
+  (shown.length ? byId("learner").querySelector("h2") : left)?.focus({ preventScroll: true });
+  scrollTo(0, history.state?.scroll ?? 0);
 }
 
-const COLUMNS = { index: "Learner", total: "Score", structure: "Structure", assessed: "Sentences" };
-byId("headings").append(
-  ...Object.entries(COLUMNS).map(([order, text]) =>
-    element("th", {}, element("button", { title: "Sort", onclick: () => showClass(order) }, text)),
-  ),
-  element("th", {}, "Practise"),
-);
-showFindings();
-showClass("index");
+function rememberPlace({ target }) {
+  history.replaceState({ scroll: scrollY, link: target.hash ?? history.state?.link }, "");
+}
+
+byId("headings").append(...Object.entries(COLUMNS).map(sortHeading), element("th", {}, "Practise"));
+byId("findings").append(...summary.findings.map((finding) => element("li", {}, finding)));
+byId("failures").append(failuresView(summary.failures));
+history.scrollRestoration = "manual";
+addEventListener("click", rememberPlace);
+addEventListener("scrollend", rememberPlace);
 addEventListener("hashchange", route);
+offerSaving();
 route();

@@ -1,155 +1,133 @@
 const model = readData("model");
-
-/** Each ARPAbet phone in IPA, with a word that has it. */
-const ENGLISH = {
-  AA: ["ɑ", "father"],
-  AE: ["æ", "cat"],
-  AH: ["ʌ", "cup"],
-  AO: ["ɔ", "law"],
-  AW: ["aʊ", "now"],
-  AY: ["aɪ", "my"],
-  B: ["b", "bee"],
-  CH: ["tʃ", "chair"],
-  D: ["d", "day"],
-  DH: ["ð", "this"],
-  EH: ["ɛ", "bed"],
-  ER: ["ɝ", "bird"],
-  EY: ["eɪ", "say"],
-  F: ["f", "fish"],
-  G: ["ɡ", "go"],
-  HH: ["h", "hat"],
-  IH: ["ɪ", "sit"],
-  IY: ["i", "see"],
-  JH: ["dʒ", "jam"],
-  K: ["k", "key"],
-  L: ["l", "leg"],
-  M: ["m", "man"],
-  N: ["n", "no"],
-  NG: ["ŋ", "sing"],
-  OW: ["oʊ", "go"],
-  OY: ["ɔɪ", "boy"],
-  P: ["p", "pen"],
-  R: ["ɹ", "red"],
-  S: ["s", "sun"],
-  SH: ["ʃ", "she"],
-  T: ["t", "tea"],
-  TH: ["θ", "think"],
-  UH: ["ʊ", "book"],
-  UW: ["u", "too"],
-  V: ["v", "van"],
-  W: ["w", "we"],
-  Y: ["j", "yes"],
-  Z: ["z", "zoo"],
-  ZH: ["ʒ", "measure"],
-};
-
+const SOUNDS = new Map(model.sounds.map((sound) => [sound.label, sound]));
+const MARKS = { good: "good", doubtful: "doubtful", wrong: "wrong", missing: "left out" };
 const REASONS = {
   mismatch: "Not scored: the recording does not seem to be this sentence.",
   no_speech: "Not scored: no speech was heard. Check the microphone.",
   poor_audio: "Not scored: there is too much noise. Move closer to the microphone, or find a quieter place.",
 };
+/** A phone alone is too short to recognise, so it is played with this many seconds on each side. */
+const PHONE_MARGIN = 0.05;
 
-const english = (phone) => (model.english ? ENGLISH[phone.replace(/[012]$/, "")] : undefined);
-const symbol = (phone) => (model.english && phone === "AH0" ? "ə" : (english(phone)?.[0] ?? phone));
-const describe = (phone) => `/${symbol(phone)}/${english(phone) ? ` as in “${english(phone)[1]}”` : ""}`;
+const byId = (id) => document.getElementById(id);
+const soundOf = (phone) => SOUNDS.get(phone) ?? SOUNDS.get(phone.replace(/[012]$/, ""));
+/** What was heard may be two phones: the right one and a vowel after it. */
+const symbol = (phones) =>
+  phones
+    .split(" ")
+    .map((phone) => soundOf(phone)?.ipa ?? phone)
+    .join("");
 const fixed = (value, digits = 1) => (value == null ? "–" : value.toFixed(digits));
 const plural = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-
-function grade(score) {
-  if (score == null) return "";
-  return score < model.flagged ? "flagged" : score < model.doubtful ? "doubtful" : "good";
-}
+const joined = (parts) => parts.filter(Boolean).join(", ");
+const scoreBar = (score) => element("span", { className: "bar", style: `width: ${10 * (score ?? 0)}px` });
 
 /** `play(start, end)` plays seconds of the sentence's recording. */
-function phoneView({ phone, start, end, score, heard }, play) {
-  const className = grade(score);
-  const differs = heard !== phone && className !== "good";
-  const instead = heard == null ? "left out" : `heard as ${describe(heard)}`;
-  const title = [describe(phone), score != null && `${fixed(score)} of 2`, differs && instead]
-    .filter(Boolean)
-    .join(", ");
-  // A phone alone is too short to recognise.
-  const onclick = () => play(start - 0.05, end + 0.05);
-  const note = differs ? [element("small", {}, heard == null ? "∅" : `→${symbol(heard)}`)] : [];
-  return element("button", { className, title, onclick }, symbol(phone), note);
-}
-
-function wordView({ word, start, end, score, guessed, phones }, play) {
-  const className = grade(score == null ? null : Math.min(...phones.map((phone) => phone.score)));
-  const notes = [
-    score != null && `${fixed(score)} of 10`,
-    guessed && "not in the dictionary: its sounds are a guess",
-  ];
-  const title = notes.filter(Boolean).join(", ");
+function phoneView({ phone, start, end, heard, mark }, tookStress, play) {
+  const instead = mark !== "good" && heard != null && symbol(heard) !== symbol(phone) && symbol(heard);
+  const title = joined([
+    `/${symbol(phone)}/: ${MARKS[mark]}`,
+    instead && `heard as /${instead}/`,
+    tookStress && "wrongly stressed",
+  ]);
+  const onclick = () => play(start - PHONE_MARGIN, end + PHONE_MARGIN);
+  const notes = [instead && `→${instead}`, mark === "missing" && "∅", tookStress && "▲"].filter(Boolean);
   return element(
-    "span",
-    { className: "word" },
-    element("button", { className, title, onclick: () => play(start, end) }, guessed ? `${word}*` : word),
-    element(
-      "span",
-      { className: "phones" },
-      phones.map((phone) => phoneView(phone, play)),
-    ),
+    "button",
+    { className: mark, title, ariaLabel: title, tabIndex: -1, onclick },
+    symbol(phone),
+    notes.map((note) => element("small", {}, note)),
   );
 }
 
-function sentenceView({ file, text, start, end, status, scores, words }, play) {
-  const header = element("header", {}, element("button", { onclick: () => play(start, end) }, "▶ Listen"));
-  if (scores) {
-    const parts = `accuracy ${fixed(scores.accuracy)}, fluency ${fixed(scores.fluency)}, prosody ${fixed(scores.prosodic)}`;
-    header.append(
-      element("span", { className: "total" }, `${fixed(scores.total)} of 10`),
-      element("span", {}, parts),
-    );
-  }
-  header.append(element("span", { className: "muted" }, file));
+function wordMark({ missing, phones, misplaced_stress: stress }) {
+  const has = (mark) => phones.some((phone) => phone.mark === mark);
+  if (missing) return "missing";
+  if (has("wrong") || has("missing")) return "wrong";
+  return has("doubtful") || stress != null ? "doubtful" : "good";
+}
+
+function wordView(word, play) {
+  const { start, end, score, guessed, missing, phones, misplaced_stress: stress } = word;
+  const title = joined([
+    missing ? "not read" : MARKS[wordMark(word)],
+    score != null && `${fixed(score)} of 10`,
+    guessed && "not in the dictionary: its sounds are a guess",
+  ]);
+  const pause = { className: "pause", role: "img", title: "A pause inside a phrase", ariaLabel: "pause" };
+  const view = element(
+    "span",
+    { className: "word" },
+    element(
+      "button",
+      { className: wordMark(word), title, tabIndex: -1, onclick: () => play(start, end) },
+      word.word,
+      guessed && "*",
+    ),
+    element(
+      "span",
+      { className: "phones" },
+      missing
+        ? element("small", {}, "not read")
+        : phones.map((phone, place) => phoneView(phone, place === stress, play)),
+    ),
+  );
+  return word.after_hesitation ? [element("span", pause, "‖"), view] : [view];
+}
+
+/** A sentence is one stop for Tab, and the arrow keys move within it. */
+function wordsView(words, play) {
+  const properties = { className: "words", role: "toolbar", ariaLabel: "Words and their sounds" };
+  const view = element(
+    "div",
+    properties,
+    words.flatMap((word) => wordView(word, play)),
+  );
+  const buttons = [...view.querySelectorAll("button")];
+  if (buttons.length) buttons[0].tabIndex = 0;
+  view.onkeydown = (event) => {
+    const next = buttons[buttons.indexOf(event.target) + { ArrowLeft: -1, ArrowRight: 1 }[event.key]];
+    if (event.altKey || event.metaKey || !next) return;
+    event.preventDefault();
+    next.focus();
+  };
+  view.addEventListener("focusin", ({ target }) => {
+    for (const button of buttons) button.tabIndex = button === target ? 0 : -1;
+  });
+  return view;
+}
+
+/** `listen` is the label of the button that plays it. With none, there is no sound. */
+function sentenceView({ file, text, start, end, status, scores, completeness, words }, play, listen) {
+  const aspects = scores && [
+    `accuracy ${fixed(scores.accuracy)}, fluency ${fixed(scores.fluency)}, prosody ${fixed(scores.prosodic)}`,
+    completeness != null && completeness < 10 && `completeness ${fixed(completeness)}`,
+  ];
+  const header = element(
+    "header",
+    {},
+    listen && element("button", { className: "on-screen", onclick: () => play(start, end) }, listen),
+    scores && element("span", { className: "total" }, `${fixed(scores.total)} of 10`),
+    scores && element("span", { className: "on-screen" }, joined(aspects)),
+    element("span", { className: "muted" }, file),
+  );
   const body =
     status === "ok"
-      ? [
-          element(
-            "div",
-            { className: "words" },
-            words.map((word) => wordView(word, play)),
-          ),
-        ]
+      ? wordsView(words, play)
       : [element("p", {}, text), element("p", { className: "notice" }, REASONS[status])];
   return element("article", { className: "sentence" }, header, body);
 }
 
 function keyView() {
-  const keys = [
-    ["good", "good"],
-    ["doubtful", "doubtful"],
-    ["flagged", "probably wrong"],
-  ];
   return element(
     "p",
     { className: "key muted" },
-    keys.map(([className, text]) => element("span", { className }, text)),
-    "→ shows what was heard instead, and ∅ a sound left out. Click a word or a sound to listen.",
-  );
-}
-
-/** `playerOf(index)` gives the `play` function of one of the sentences. */
-function adviceView(practise, sentences, playerOf) {
-  if (!practise.length)
-    return element("p", { className: "muted" }, "No sound was wrong often enough to single out.");
-  const exampleView = ({ word, sentence, position }) => {
-    const { start, end } = sentences[sentence].words[position];
-    return element("button", { onclick: () => playerOf(sentence)(start, end) }, `▶ ${word}`);
-  };
-  return element(
-    "ul",
-    { className: "advice" },
-    practise.map(({ phone, tokens, weak, heard, examples }) =>
-      element(
-        "li",
-        {},
-        element("strong", {}, describe(phone)),
-        `: weak ${weak} times in ${tokens}`,
-        heard == null ? "." : `, often heard as ${describe(heard)}.`,
-        examples.map(exampleView),
-      ),
+    Object.entries(MARKS).map(([className, text]) => element("span", { className }, text)),
+    " → is what was heard instead, ▲ a stress that does not belong there, and ‖ a pause inside a phrase. ",
+    element(
+      "i",
+      { className: "on-screen" },
+      "Click a word or a sound to hear it, or use the arrow keys and Enter.",
     ),
   );
 }

@@ -16,5 +16,5 @@ pub use charts::{Estimate, Point, Series, histograms, intervals, lines, matrix, 
 pub use colour::{FAINT, Groups, INK, MUTED, Palette, category};
 pub use raster::RenderError;
 pub use room::Room;
-pub use tree::tree;
+pub use tree::{tree, tree_reaching};
 pub use vowels::{VowelLayer, VowelStyle, vowel_chart};

@@ -9,6 +9,17 @@ use super::room::Room;
 
 /// Draws a tree with its leaves down the left. `names` and `groups` are indexed by the tree's items.
 pub fn tree<'a>(room: impl Into<Room<'a>>, tree: &Tree, names: &[String], groups: &Groups) -> Figure {
+    tree_reaching(room, tree, names, groups, 0.0)
+}
+
+/// As [`tree`], with an axis that reaches at least this distance, so that several trees can share a scale.
+pub fn tree_reaching<'a>(
+    room: impl Into<Room<'a>>,
+    tree: &Tree,
+    names: &[String],
+    groups: &Groups,
+    reach: f64,
+) -> Figure {
     let (room, order) = (room.into(), tree.order());
     let height = if order.len() > 60 { 900.0 } else { 480.0 };
     let row_height = (height / order.len().max(1) as f64).min(20.0);
@@ -16,7 +27,8 @@ pub fn tree<'a>(room: impl Into<Room<'a>>, tree: &Tree, names: &[String], groups
     let (named, marked) = (row_height >= 5.5, groups.names.len() > 1);
     let gap = if marked { 16.0 } else { 5.0 };
     let left = 12.0 + gap + if named { style.widest(order.iter().map(|&item| &names[item])) } else { 0.0 };
-    let range = Axes::span(tree.merges.iter().map(|merge| 1.03 * merge.height).chain([0.0]), 0.0);
+    let range =
+        Axes::span(tree.merges.iter().map(|merge| 1.03 * merge.height).chain([0.0, 1.03 * reach]), 0.0);
     let axes = Axes::new(
         (left, 8.0),
         (room.plot_width(left + 20.0, 300.0), row_height * order.len() as f64 + 4.0),

@@ -1,6 +1,6 @@
 //! The frame that every page shares: one self-contained file that loads nothing from a network.
 //!
-//! `page.js` gives each page `element`, `readData` and `listen`. Users' text reaches the document only
+//! Each page's script has the helpers of `page.js`, `listen` and `offerSaving`. Users' text reaches the document only
 //! through [`escape`] or `textContent`.
 
 use std::io::{self, Write};
@@ -8,7 +8,7 @@ use std::io::{self, Write};
 use serde::Serialize;
 
 const STYLE: &str = include_str!("page.css");
-const SCRIPT: &str = include_str!("page.js");
+const SCRIPT: &str = concat!(include_str!("page.js"), include_str!("player.js"), include_str!("saving.js"));
 
 /// Makes text safe as HTML or XML content, and inside either kind of quotes.
 pub fn escape(text: &str) -> String {

@@ -6,6 +6,7 @@ pub mod assess;
 pub mod demo;
 pub mod evaluate;
 pub mod fit;
+pub mod practice;
 pub mod recognize;
 mod screening;
 pub mod spectrogram;

@@ -1,5 +1,6 @@
 //! From written words to phones: transcripts, numerals, the lexicon and stress.
 
+pub(crate) mod articulation;
 pub(crate) mod english;
 pub(crate) mod english_phonology;
 pub(crate) mod lexicon;

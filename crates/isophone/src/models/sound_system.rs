@@ -7,22 +7,20 @@ use std::collections::BTreeMap;
 use std::ops::Range;
 
 use isophone_core::acoustic::MEL;
-use isophone_core::assessment::WeakContrast;
 use isophone_core::features::{Band, BandEvidence, cepstra_of};
 use isophone_core::structure::{Recipe, Selection, Structure, Tokens, Tree, pair_index, pairs, square};
-use isophone_report::figure::{Figure, Groups, tree};
+use isophone_report::figure::{Figure, Groups, tree_reaching};
 use ndarray::{ArrayView2, s};
 use serde::{Deserialize, Serialize};
 
+use crate::language::articulation::Phrasebook;
 use crate::language::stress::split_stress;
 
 const CEPSTRA: usize = 12;
 /// With fewer tokens the slope on the reference is mostly chance.
 const FEWEST_TOKENS: usize = 60;
-/// Tokens that a phone needs to be drawn in a tree, and to be named in a weak contrast.
+/// Tokens that a phone needs to be drawn in a tree.
 const TOKENS_TO_DRAW: usize = 3;
-const TOKENS_TO_NAME: usize = 10;
-const MOST_CONTRASTS: usize = 3;
 
 /// A structure in each band that a speaker, or a group, has.
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
@@ -96,8 +94,7 @@ impl Gathered {
 pub(crate) struct Standing {
     /// The slope of the learner's distances on the reference's.
     pub score: f64,
-    pub contrasts: Vec<WeakContrast>,
-    /// The two trees side by side.
+    /// The two trees side by side, on one scale.
     pub trees: Figure,
 }
 
@@ -113,49 +110,32 @@ impl SoundSystem {
     }
 
     /// Compares in the widest band that both have. `names` are the learner's and the reference's.
-    pub fn beside(&self, reference: &Self, names: [&str; 2]) -> Option<Standing> {
+    pub fn beside(&self, reference: &Self, names: [&str; 2], phrasebook: Phrasebook) -> Option<Standing> {
         let (own, model) = self.0.iter().rev().find_map(|(band, own)| Some((own, reference.0.get(band)?)))?;
         let score = Some(own.compare(model).slope).filter(|slope| slope.is_finite())?;
-        let frequent = |least: usize| -> Vec<[usize; 2]> {
-            let phones = (0..own.phones.len()).filter(|&index| own.tokens[index] >= least);
-            phones
-                .filter_map(|index| Some([index, model.phones.binary_search(&own.phones[index]).ok()?]))
-                .collect()
-        };
-        let length = |side: usize, a: [usize; 2], b: [usize; 2]| {
+        let drawn: Vec<[usize; 2]> = (0..own.phones.len())
+            .filter(|&index| own.tokens[index] >= TOKENS_TO_DRAW)
+            .filter_map(|index| Some([index, model.phones.binary_search(&own.phones[index]).ok()?]))
+            .collect();
+        let labels: Vec<String> =
+            drawn.iter().map(|places| phrasebook.symbol(&own.phones[places[0]]).to_owned()).collect();
+        let trees = [0, 1].map(|side| {
             let structure = [own, model][side];
-            structure.edges[pair_index(structure.phones.len(), a[side], b[side])].length
-        };
-
-        let drawn = frequent(TOKENS_TO_DRAW);
-        let labels: Vec<String> = drawn.iter().map(|places| own.phones[places[0]].clone()).collect();
+            let length = |(a, b): (usize, usize)| {
+                structure.edges[pair_index(structure.phones.len(), drawn[a][side], drawn[b][side])].length
+            };
+            Tree::ward(square(drawn.len(), pairs(drawn.len()).map(length)).view())
+        });
+        let reach = trees.iter().flat_map(|tree| &tree.merges).map(|merge| merge.height).fold(0.0, f64::max);
         let [own_tree, model_tree] = [0, 1].map(|side| {
-            let distances =
-                square(drawn.len(), pairs(drawn.len()).map(|(a, b)| length(side, drawn[a], drawn[b])));
-            tree(
-                &format!("Phone tree of {}", names[side]),
-                &Tree::ward(distances.view()),
-                &labels,
-                &Groups::default(),
-            )
+            let description = format!("Phone tree of {}", names[side]);
+            tree_reaching(&description, &trees[side], &labels, &Groups::default(), reach)
         });
         let trees = Figure::panels(
             "The learner's phone tree and the reference's",
             2,
             &[(names[0], &own_tree), (names[1], &model_tree)],
         );
-
-        // Only a contrast that is clear in the reference, and far weaker than the learner's others, is worth naming.
-        let named = frequent(TOKENS_TO_NAME);
-        let contrast = |(a, b): (usize, usize)| {
-            let (kept, usual) = (length(0, named[a], named[b]), length(1, named[a], named[b]));
-            let phones = [a, b].map(|index| own.phones[named[index][0]].clone());
-            (usual > 0.9 && kept < 0.4 * score.min(1.0) * usual)
-                .then_some(WeakContrast { phones, share: kept / usual })
-        };
-        let mut contrasts: Vec<WeakContrast> = pairs(named.len()).filter_map(contrast).collect();
-        contrasts.sort_by(|a, b| a.share.total_cmp(&b.share));
-        contrasts.truncate(MOST_CONTRASTS);
-        Some(Standing { score, contrasts, trees })
+        Some(Standing { score, trees })
     }
 }

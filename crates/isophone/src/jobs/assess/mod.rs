@@ -1,15 +1,21 @@
 //! The `assess` job: pronunciation scores, and what each learner should practise.
 
-mod practise;
+pub(crate) mod advice;
+mod class;
+mod confusions;
+pub(crate) mod prosody;
 mod sentence;
+mod stress;
 mod tables;
 
-pub use self::practise::{advice_in_words, sounds_to_practise};
+pub use self::advice::in_brief;
 
 use std::path::{Path, PathBuf};
 
-use isophone_core::assessment::{Learner, Sentence};
+use isophone_core::assessment::Sentence;
 use isophone_core::features::{FrameRate, FrontEnd};
+use isophone_core::feedback::{ClassSummary, Confusion, Learner};
+use isophone_core::tracks::{CandidateStream, track_pitch};
 use isophone_io::corpus::{Input, Recording, Speaker};
 use isophone_io::labels::is_silence;
 use isophone_io::output::safe_name;
@@ -18,7 +24,8 @@ use isophone_report::assessment::report;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use crate::frames::decode::read_frames;
+use self::advice::{Coach, mean_total};
+use crate::frames::decode::{Signal, read_frames};
 use crate::jobs::align::unknown_word_table;
 use crate::jobs::screening::{Aligning, in_model_language};
 use crate::models::aligner::Vowels;
@@ -58,6 +65,7 @@ default_from_flags!(AssessSettings);
 #[derive(Clone, Debug)]
 pub struct Assessments {
     pub learners: Vec<Learner>,
+    pub class: ClassSummary,
     pub phone_scores: Table,
     pub word_scores: Table,
     pub utterance_scores: Table,
@@ -76,6 +84,7 @@ pub(crate) struct Assessed {
     /// The sentences of each of the speaker's recordings.
     sentences: Vec<Vec<Sentence>>,
     sound_system: SoundSystem,
+    confusions: Vec<Confusion>,
     unknown_words: Vec<UnknownWord>,
 }
 
@@ -88,9 +97,15 @@ impl Task for AssessTask {
         let front_end = FrontEnd::new(&[aligner.input()]);
         let assess = |recording: &Recording| {
             let Some(transcript) = transcript_of(recording, run) else { return Ok(Default::default()) };
-            let Some((frames, decoded)) = read_frames(recording, &front_end, run)? else {
-                return Ok(Default::default());
-            };
+            let (mut frames, mut periods) = (front_end.no_frames(), CandidateStream::whole());
+            let decoded = Signal::Recording(recording, run).stream_frames(
+                front_end.stream(),
+                &mut |samples, more| {
+                    periods.push(samples);
+                    frames.append(more);
+                },
+            )?;
+            let Some(decoded) = decoded else { return Ok(Default::default()) };
             let mel = frames.features[0].view();
             let assess_passage = |passage: &Passage| {
                 let outcome = aligner.words(passage.text).and_then(|words| {
@@ -102,21 +117,28 @@ impl Task for AssessTask {
             };
             let (sentences, unknown): (Vec<_>, Vec<_>) =
                 Passage::all(&transcript, frames.len()).par_iter().filter_map(assess_passage).unzip();
-            let sentences: Vec<Sentence> = sentences.into_iter().flatten().collect();
+            let mut sentences: Vec<Sentence> = sentences.into_iter().flatten().collect();
+            let pitch = track_pitch(&[&periods.finish()]).remove(0);
+            sentences
+                .iter_mut()
+                .for_each(|sentence| prosody::measure(sentence, mel, &pitch, &aligner.model.lexicon));
+            let spoken = confusions::spoken(mel, &sentences);
             let phones = sentences.iter().flat_map(|sentence| &sentence.words).flat_map(|word| &word.phones);
             let phones = phones
                 .map(|phone| (phone.phone.as_str(), FrameRate::USUAL.frames_within(phone.start, phone.end)));
             let gathered = Gathered::of(mel, decoded.evidence, phones);
-            Ok((sentences, unknown, gathered))
+            Ok((sentences, unknown, gathered, spoken))
         };
-        let (mut assessed, mut all) = (Assessed::default(), Gathered::default());
-        for (sentences, unknown, gathered) in
+        let (mut assessed, mut all, mut tokens) = (Assessed::default(), Gathered::default(), Vec::new());
+        for (sentences, unknown, gathered, spoken) in
             self.speaker.recordings.par_iter().map(assess).collect::<Result<Vec<_>>>()?
         {
             assessed.sentences.push(sentences);
             assessed.unknown_words.extend(unknown.into_iter().flatten());
             all.append(gathered);
+            tokens.extend(spoken);
         }
+        assessed.confusions = confusions::confusions(&assessed.sentences.concat(), &tokens);
         Ok(Assessed { sound_system: all.sound_system(), ..assessed })
     }
 }
@@ -209,8 +231,10 @@ pub fn assess(
             .into_iter()
             .map(|speaker| AssessTask { speaker, model: settings.model.clone() })
             .collect();
+        let coach = Coach::new(&aligner.model.lexicon);
         let done = run.map_tasks("Assessing", &tasks, |AssessTask { speaker, .. }, mut assessed| {
-            let standing = assessed.sound_system.beside(reference, [&speaker.name, "Reference"]);
+            let standing =
+                assessed.sound_system.beside(reference, [&speaker.name, "Reference"], coach.phrasebook());
             if let Some(destination) = &destination {
                 for (recording, sentences) in speaker.recordings.iter().zip(&mut assessed.sentences) {
                     link_audio(recording, sentences, settings.with_audio, destination, run)?;
@@ -224,10 +248,10 @@ pub fn assess(
                     None => {}
                 }
             }
-            let learner = learner(&speaker.name, assessed.sentences.concat(), standing);
-            Ok((learner, assessed.unknown_words))
+            let learner = learner(&speaker.name, assessed.sentences.concat(), standing, &coach);
+            Ok((Learner { confusions: assessed.confusions, ..learner }, assessed.unknown_words))
         })?;
-        let (learners, unknown_words): (Vec<Learner>, Vec<_>) = done.into_iter().unzip();
+        let (mut learners, unknown_words): (Vec<Learner>, Vec<_>) = done.into_iter().unzip();
         let sentences: usize = learners.iter().map(|learner| learner.sentences.len()).sum();
         if sentences == 0 {
             return Err(run.nothing_done("no recording could be assessed"));
@@ -240,7 +264,10 @@ pub fn assess(
             ));
         }
 
+        let failures =
+            class::share_out(run.problems(), tasks.iter().map(|task| &task.speaker), &mut learners);
         let results = Assessments {
+            class: class::summarise(&learners, failures),
             phone_scores: tables::phones(&learners),
             word_scores: tables::words(&learners),
             utterance_scores: tables::utterances(&learners),
@@ -249,28 +276,31 @@ pub fn assess(
             learners,
         };
         if let Some(destination) = destination {
-            results.write(&destination, aligner.is_english(), !reference.0.is_empty())?;
+            results.write(&destination, &coach, !reference.0.is_empty())?;
             destination.finish(run)?;
         }
         Ok(results)
     })
 }
 
-fn learner(name: &str, sentences: Vec<Sentence>, standing: Option<Standing>) -> Learner {
-    let totals: Vec<f32> = sentences.iter().filter_map(|sentence| Some(sentence.scores?.total)).collect();
+fn learner(name: &str, sentences: Vec<Sentence>, standing: Option<Standing>, coach: &Coach) -> Learner {
+    let delivery = prosody::delivery(&sentences);
+    let (practise, next_step) = coach.advise(&sentences, &delivery);
     Learner {
         name: name.to_owned(),
-        total: (!totals.is_empty()).then(|| totals.iter().sum::<f32>() / totals.len() as f32),
+        total: mean_total(&sentences),
         structure_score: standing.as_ref().map(|standing| standing.score),
-        practise: sounds_to_practise(&sentences),
-        trees: standing.as_ref().map(|standing| standing.trees.svg()),
-        contrasts: standing.map(|standing| standing.contrasts).unwrap_or_default(),
+        practise,
+        next_step,
+        delivery,
+        trees: standing.map(|standing| standing.trees.svg()),
         sentences,
+        ..Learner::default()
     }
 }
 
 impl Assessments {
-    fn write(&self, destination: &Destination, is_english: bool, has_reference: bool) -> Result<()> {
+    fn write(&self, destination: &Destination, coach: &Coach, has_reference: bool) -> Result<()> {
         let tables = [
             ("phone_scores.csv", &self.phone_scores),
             ("word_scores.csv", &self.word_scores),
@@ -280,7 +310,7 @@ impl Assessments {
         ];
         let (written, page) = rayon::join(
             || destination.write_tables(&tables),
-            || report(&self.learners, is_english, has_reference),
+            || report(&self.class, &self.learners, &coach.phrasebook().names(), has_reference),
         );
         written?;
         Ok(destination.write("report.html", page.as_bytes())?)

@@ -1,9 +1,10 @@
 //! The assessment of one sentence.
 
 use isophone_core::acoustic::{AssessedPhone, AssessedWord, Stretch, Unassessed};
-use isophone_core::assessment::{Phone, Sentence, SentenceScores, Status, Word};
-use isophone_core::features::{FrameRate, FrontEnd};
-use isophone_io::audio;
+use isophone_core::assessment::{
+    DOUBTFUL_BELOW, FLAGGED_BELOW, Mark, Phone, Sentence, SentenceScores, Status, Word,
+};
+use isophone_core::features::FrameRate;
 use isophone_io::corpus::Transcript;
 use ndarray::{ArrayView2, s};
 use rayon::prelude::*;
@@ -24,10 +25,8 @@ fn rounded(score: f32) -> f32 {
 }
 
 impl Aligner {
-    /// Assesses the bytes of an audio file, such as an upload, as a reading of `text`.
-    pub fn assess_file(&self, file: Vec<u8>, text: &str) -> Result<Sentence> {
-        let (samples, _) = audio::decode_bytes(file)?;
-        let mel = FrontEnd::new(&[self.input()]).frames(&samples).features.remove(0);
+    /// Assesses all of a recording's frames as a reading of `text`.
+    pub(crate) fn assess_frames(&self, mel: ArrayView2<f32>, text: &str) -> Result<Sentence> {
         let transcript = Transcript::Text(text.trim().to_owned());
         let passage = &Passage::all(&transcript, mel.nrows())[0];
         self.assess(mel.view(), passage, &self.words(text).map_err(Error::Data)?).map_err(Error::Data)
@@ -86,6 +85,13 @@ impl Aligner {
             // Stress is not heard, so the expected vowel keeps the dictionary's.
             heard: (found.heard.map(|heard| &lexicon.phones[usize::from(heard)]))
                 .map(|heard| if heard == split_stress(label).0 { label } else { heard }.clone()),
+            mark: match found.score {
+                Some(score) if score < DOUBTFUL_BELOW && found.heard.is_none() => Mark::Missing,
+                Some(score) if score < FLAGGED_BELOW => Mark::Wrong,
+                Some(score) if score < DOUBTFUL_BELOW => Mark::Doubtful,
+                _ => Mark::Good,
+            },
+            error_chance: found.score.map_or(0.0, |score| rounded(1.0 - score / 2.0)),
         };
         let word = |(word, found): (&lexicon::Word, &AssessedWord)| Word {
             word: word.label.clone(),
@@ -94,6 +100,7 @@ impl Aligner {
             score: found.score.map(rounded),
             guessed: word.unknown,
             phones: word.pronunciations[found.variant].iter().zip(&found.phones).map(phone).collect(),
+            ..Word::default()
         };
         let scores = outcome
             .as_ref()
@@ -117,7 +124,7 @@ impl Aligner {
                 .zip(outcome.iter().flat_map(|assessment| &assessment.words))
                 .map(word)
                 .collect(),
-            audio: None,
+            ..Sentence::default()
         })
     }
 }

@@ -1,9 +1,11 @@
 //! The tables of `assess`.
 
-use isophone_core::assessment::{Learner, Sentence, SentenceScores, Word};
+use isophone_core::assessment::{Sentence, SentenceScores, Word};
+use isophone_core::feedback::Learner;
 use isophone_io::table::Table;
 
-use super::practise::advice_in_words;
+use super::advice::in_brief;
+use super::stress;
 
 /// Without the digits that widening to `f64` would invent.
 fn cell(score: Option<f32>) -> f64 {
@@ -54,12 +56,22 @@ pub(crate) fn phones(learners: &[Learner]) -> Table {
         .text("heard", phones().map(|phone| phone.heard.as_deref().unwrap_or_default()))
 }
 
+fn stress_verdict(word: &Word) -> &'static str {
+    match word.misplaced_stress {
+        Some(_) => "wrong",
+        None if stress::can_judge(word) => "good",
+        None => "",
+    }
+}
+
 pub(crate) fn words(learners: &[Learner]) -> Table {
     let rows = word_rows(learners);
     word_columns(rows.iter())
         .number("start", rows.iter().map(|row| row.word.start))
         .number("end", rows.iter().map(|row| row.word.end))
         .number("score", rows.iter().map(|row| cell(row.word.score)))
+        .text("stress", rows.iter().map(|row| stress_verdict(row.word)))
+        .integer("pause_before", rows.iter().map(|row| row.word.after_hesitation.into()))
 }
 
 pub(crate) fn utterances(learners: &[Learner]) -> Table {
@@ -80,6 +92,12 @@ pub(crate) fn utterances(learners: &[Learner]) -> Table {
         .number("total", scores(|scores| scores.total))
         .number("start", sentences().map(|sentence| sentence.start))
         .number("end", sentences().map(|sentence| sentence.end))
+        .number("rate", sentences().map(|sentence| cell(sentence.prosody.rate)))
+        .number("pitch_range", sentences().map(|sentence| cell(sentence.prosody.pitch_range)))
+        .integer(
+            "pauses",
+            sentences().map(|sentence| sentence.words.iter().filter(|word| word.after_hesitation).count()),
+        )
 }
 
 pub(crate) fn speakers(learners: &[Learner]) -> Table {
@@ -88,5 +106,10 @@ pub(crate) fn speakers(learners: &[Learner]) -> Table {
         .integer("utterances", learners.iter().map(Learner::assessed_sentences))
         .number("total", learners.iter().map(|learner| cell(learner.total)))
         .number("structure_score", learners.iter().map(|learner| learner.structure_score.unwrap_or(f64::NAN)))
-        .text("practise", learners.iter().map(|learner| advice_in_words(&learner.practise)))
+        .text("practise", learners.iter().map(|learner| in_brief(&learner.practise)))
+        .text("next_step", learners.iter().map(|learner| &learner.next_step))
+        .number("rate", learners.iter().map(|learner| cell(learner.delivery.rate)))
+        .number("pitch_range", learners.iter().map(|learner| cell(learner.delivery.pitch_range)))
+        .integer("pauses", learners.iter().map(|learner| learner.delivery.pauses))
+        .integer("stress_errors", learners.iter().map(|learner| learner.delivery.stress_errors))
 }
