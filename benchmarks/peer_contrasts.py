@@ -54,7 +54,7 @@ def regression(tokens: pd.DataFrame, values: np.ndarray) -> Regression:
     sizes, sums, around = words.sum(axis=1), words @ values, (words @ sides).toarray()
     owners = np.rint(words @ codes / sizes).astype(int)
     members, crossed, moved = indicators(owners).T.tocsr(), (sides.T @ sides).toarray(), sides.T @ values
-    freedom, size, products = len(tokens) - len(names), values.shape[1], values.T @ values
+    freedom, products = len(tokens) - len(names), values.T @ values
 
     of_words, of_neighbours = FIRST_OF_WORDS * (sizes.max() > 1), FIRST_OF_NEIGHBOURS
     for step in range(ROUNDS + 1):
@@ -120,7 +120,11 @@ def contrasts(tokens: pd.DataFrame, values: np.ndarray) -> pd.DataFrame:
         ) * scales[b]
         mismatch = ((fit.shares[a] - fit.shares[b]) ** 2).sum(axis=1)
         mismatch = np.maximum(0, mismatch - CHANCE_MISMATCH * (1 / fit.counts[a] + 1 / fit.counts[b]))
-        context = size * min(INTERACTION * fit.of_neighbours, MOST_INTERACTION) * np.minimum(mismatch, MOST_MISMATCH)
+        context = (
+            size
+            * min(INTERACTION * fit.of_neighbours, MOST_INTERACTION)
+            * np.minimum(mismatch, MOST_MISMATCH)
+        )
         length, expected = ((gaps @ precision) * gaps).sum(axis=1), size * noise + context
         square = (length * (freedom - size - 1) / freedom - expected) / 8
         shape, rest = (

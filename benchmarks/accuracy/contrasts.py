@@ -6,11 +6,11 @@ Every second reader of `natives` is used, with their `natives-unaligned` speech.
 from collections.abc import Iterator
 from pathlib import Path
 
-import isophone
 import numpy as np
 import pandas as pd
 import parselmouth
 
+import isophone
 from benchmarks import harness, peer_contrasts, peers
 from benchmarks.accuracy import structure
 

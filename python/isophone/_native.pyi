@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from isophone._results import Figure
+from isophone._figure import Figure
 
 _Path: TypeAlias = str | PathLike[str]
 _Single: TypeAlias = NDArray[np.float32]
