@@ -52,6 +52,8 @@ pub(in crate::structure) struct Gap {
     pub noise: f64,
     /// The squared length to expect because the two have different neighbours.
     pub context: f64,
+    /// Whether that may be the contrast itself. A consonant's place is heard mostly in its neighbours.
+    pub context_may_be_contrast: bool,
     pub dimensions: f64,
     /// Of the covariance.
     pub freedom: f64,
@@ -78,9 +80,10 @@ impl Gap {
     }
 
     pub fn estimate(&self) -> Estimate {
+        let at_most = if self.context_may_be_contrast { Self { context: 0.0, ..*self } } else { *self };
         Estimate {
             low: self.end(-NORMAL_975),
-            high: self.end(NORMAL_975),
+            high: at_most.end(NORMAL_975),
             p_value: self.p_value(),
             ..self.point()
         }

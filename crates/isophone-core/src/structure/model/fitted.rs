@@ -42,6 +42,7 @@ pub(in crate::structure) struct Model {
 
 /// The vowels, or the consonants.
 struct Class {
+    is_consonant: bool,
     regression: Regression,
     counts: Vec<f64>,
     /// For comparing its categories with each other, and with those of the other class.
@@ -81,11 +82,11 @@ impl Model {
             let rows = rows(members.iter().map(|&token| &labels[token]), place);
             let mut regression = Regression::fit(&rows, values.select(Axis(0), &members).view())?;
             regression.scatter.scaled_add(freedom(&counts), &floor);
-            fits.push((regression, counts));
+            fits.push((regression, counts, is_consonant));
         }
-        let all_scatter = fits.iter().fold(Array2::zeros(floor.dim()), |sum, (fit, _)| sum + &fit.scatter);
-        let all_freedom: f64 = fits.iter().map(|(_, counts)| freedom(counts)).sum();
-        let class = |(regression, counts): (Regression, Vec<f64>)| {
+        let all_scatter = fits.iter().fold(Array2::zeros(floor.dim()), |sum, (fit, ..)| sum + &fit.scatter);
+        let all_freedom: f64 = fits.iter().map(|(_, counts, _)| freedom(counts)).sum();
+        let class = |(regression, counts, is_consonant): (Regression, Vec<f64>, bool)| {
             let others = all_freedom - freedom(&counts);
             let metric = |lent: f64| {
                 let borrowed = (&all_scatter - &regression.scatter) * (lent / others.max(1.0));
@@ -93,7 +94,7 @@ impl Model {
             };
             let metrics =
                 [metric(others.min((FREEDOM_PER_DIMENSION * floor.nrows()) as f64))?, metric(others)?];
-            Some(Class { regression, counts, metrics })
+            Some(Class { is_consonant, regression, counts, metrics })
         };
         Some(Self { places, classes: fits.into_iter().map(class).collect::<Option<_>>()? })
     }
@@ -112,6 +113,7 @@ impl Model {
             length: squared_distance(metric_a.positions.row(a), metric_b.positions.row(b)),
             noise,
             context: if is_mixed { 0.0 } else { dimensions * first.unmatched_context(a, b) },
+            context_may_be_contrast: first.is_consonant,
             dimensions,
             freedom: metric_a.freedom,
         })

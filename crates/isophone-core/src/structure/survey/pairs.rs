@@ -41,7 +41,7 @@ pub(super) fn least_tokens(speakers: &[SpeakerResult]) -> usize {
     speakers.iter().map(SpeakerResult::enough_tokens).max().unwrap_or(ENOUGH_TOKENS)
 }
 
-/// Pairs that many speakers merge come first, then the closest that most speakers have.
+/// Pairs that many speakers merge come first, then the closest vowels that most speakers have.
 pub(super) fn survey(speakers: &[SpeakerResult], least: usize) -> Vec<PairSurvey> {
     let categories = speakers.iter().flat_map(|speaker| &speaker.system.categories);
     let names: BTreeSet<&str> = categories.map(|category| category.name.as_str()).collect();
@@ -72,7 +72,11 @@ pub(super) fn survey(speakers: &[SpeakerResult], least: usize) -> Vec<PairSurvey
         |pair: PairSurvey| PairSurvey { mean: (pair.mean / pair.measured as f64).max(0.0).sqrt(), ..pair };
     let mut surveys: Vec<PairSurvey> = found.into_values().map(with_root).collect();
     let rank = |pair: &PairSurvey| {
-        (Some(pair.merged).filter(|_| pair.is_often_merged()), 2 * pair.measured > speakers.len())
+        (
+            Some(pair.merged).filter(|_| pair.is_often_merged()),
+            2 * pair.measured > speakers.len(),
+            !pair.are_consonants,
+        )
     };
     surveys.sort_by(|a, b| {
         rank(b).cmp(&rank(a)).then(a.mean.total_cmp(&b.mean)).then_with(|| a.phones.cmp(&b.phones))
