@@ -136,9 +136,11 @@ def calibration(speakers: list[pd.DataFrame], size: int, draws: int = 1) -> dict
         if kind in ("random", "word"):
             figures |= {f"{name}, {kind}": (rows.verdict == name).mean() for name in ("merged", "distinct")}
     rows, high_front = (pd.concat(samples(speakers, size, times * size, draws)) for times in (3, 1))
+    covered = rows.truth.between(rows.distance_low, rows.distance_high)
     return figures | {
         "IY–IH found": (high_front.query("phone_a == 'IH' and phone_b == 'IY'").p_value < 0.05).mean(),
-        "coverage": rows.truth.between(rows.distance_low, rows.distance_high).mean(),
+        "coverage": covered.mean(),
+        "coverage, stressed vowels": covered[~(rows.phone_a + rows.phone_b).str.contains("weak|0")].mean(),
         "bias": (rows.distance - rows.truth).mean(),
         "interval width": (rows.distance_high - rows.distance_low).mean(),
     }
@@ -193,7 +195,7 @@ if __name__ == "__main__":
         )
     )
     speakers = vowel_tokens(corpus, tokens)
-    print(pd.DataFrame({size: calibration(speakers, size, draws=3) for size in (10, 20, 40)}).round(3))
+    print(pd.DataFrame({size: calibration(speakers, size, draws=2) for size in (10, 20, 40)}).round(3))
     sexes = harness.table(data / "natives/speakers.csv").set_index("speaker").iloc[:, 0]
     for pair in ("AA AO", "EH+N IH+N"):
         scores = formant_scores(corpus, tokens, pair, sexes)
