@@ -1,5 +1,6 @@
 """The accuracy that docs/results.md reports for structures, held to its limits."""
 
+import pandas as pd
 import pytest
 
 from benchmarks import harness
@@ -34,7 +35,8 @@ def test_the_test_and_the_intervals_keep_their_promises(readers):
     figures = contrasts.calibration(speakers, 20, draws=2)
     assert all(figures[f"p < 0.05, {split}"] <= 0.07 for split in ("random", "word", "sonorant", "coronal"))
     assert figures["IY–IH found"] >= 0.95
-    assert 0.92 <= figures["coverage"] <= 0.98
+    scarce = pd.concat(contrasts.samples(speakers, 10, least=30, draws=2))
+    assert 0.92 <= scarce.truth.between(scarce.distance_low, scarce.distance_high).mean() <= 0.98
     relabelled = contrasts.false_contrasts(speakers, "random", 40, draws=2).verdict
     assert (relabelled == "merged").mean() >= 0.8 and (relabelled == "distinct").mean() <= 0.02
 

@@ -140,7 +140,6 @@ def calibration(speakers: list[pd.DataFrame], size: int, draws: int = 1) -> dict
     return figures | {
         "IY–IH found": (high_front.query("phone_a == 'IH' and phone_b == 'IY'").p_value < 0.05).mean(),
         "coverage": covered.mean(),
-        "coverage, stressed vowels": covered[~(rows.phone_a + rows.phone_b).str.contains("weak|0")].mean(),
         "bias": (rows.distance - rows.truth).mean(),
         "interval width": (rows.distance_high - rows.distance_low).mean(),
     }

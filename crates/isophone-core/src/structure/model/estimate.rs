@@ -10,6 +10,8 @@ const NORMAL_975: f64 = 1.96;
 /// mean, against that of one χ².
 const CONTEXT_ABOVE: f64 = 1.6;
 const CONTEXT_BELOW: f64 = 0.5;
+/// A small sample of real speech meets few words and neighbours, and what they add to a gap is skewed upward.
+const BELOW_IN_CONTEXT: f64 = 2.6;
 const INTERVAL_STEPS: usize = 8;
 
 /// The distance between two phones. A value that cannot be estimated is NaN.
@@ -54,6 +56,8 @@ pub(in crate::structure) struct Gap {
     pub context: f64,
     /// Whether that may be the contrast itself. A consonant's place is heard mostly in its neighbours.
     pub context_may_be_contrast: bool,
+    /// Whether neighbours have any effect on these tokens.
+    pub is_in_context: bool,
     pub dimensions: f64,
     /// Of the covariance.
     pub freedom: f64,
@@ -82,7 +86,7 @@ impl Gap {
     pub fn estimate(&self) -> Estimate {
         let at_most = if self.context_may_be_contrast { Self { context: 0.0, ..*self } } else { *self };
         Estimate {
-            low: self.end(-NORMAL_975),
+            low: self.end(if self.is_in_context { -BELOW_IN_CONTEXT } else { -NORMAL_975 }),
             high: at_most.end(NORMAL_975),
             p_value: self.p_value(),
             ..self.point()

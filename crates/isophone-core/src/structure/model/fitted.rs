@@ -114,6 +114,7 @@ impl Model {
             noise,
             context: if is_mixed { 0.0 } else { dimensions * first.unmatched_context(a, b) },
             context_may_be_contrast: first.is_consonant,
+            is_in_context: first.regression.neighbour_variance > 0.0,
             dimensions,
             freedom: metric_a.freedom,
         })
