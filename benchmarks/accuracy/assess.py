@@ -14,7 +14,6 @@ from benchmarks.accuracy.folds import Bench, relabel, transcript, write
 from benchmarks.harness import recordings
 from benchmarks.harness import table as read
 
-FLAGGED_BELOW = 1.3
 EFFECTS = {
     "unchanged": [],
     "telephone band": ["sinc", "300-3400", "rate", "8000"],
@@ -87,9 +86,9 @@ def agreement(bench: Bench, tables: dict[str, pd.DataFrame], phones: pd.DataFram
             "speaker total, by speaking rate alone": means.rate.corr(means.total_experts),
         }
     print(pd.DataFrame(rows).round(3))
-    flagged, wrong = phones.score < FLAGGED_BELOW, phones.score_experts < 1.5
+    flagged, wrong = phones.mark != "good", phones.score_experts < 1.5
     print(
-        f"flags: {wrong[flagged].mean():.0%} are rated below 1.5, and they find {flagged[wrong].mean():.0%} of those"
+        f"marks: {wrong[flagged].mean():.0%} are rated below 1.5, and they find {flagged[wrong].mean():.0%} of those"
     )
 
 
@@ -138,19 +137,6 @@ def main(bench: Bench) -> None:
     natives = assess(bench, "natives", lambda fold: bench.speakers("natives", fold, seen=False), {})
     print(
         f"natives: mean total {natives['utterance'].total.mean():.2f}, lowest speaker {natives['speaker'].total.min():.2f}"
-    )
-
-    texts = {file: transcript(audio) for file, audio in recordings(bench.data / "learners").items()}
-    others = dict(zip(texts, generator.sample(list(texts.values()), len(texts)), strict=True))
-    own, other = (
-        tables["utterance"],
-        assess(bench, "other", learners, dict(list(others.items())[::2]))["utterance"],
-    )
-    weak = own.file.map(ratings.total) <= 4
-    print(
-        f"mismatch: {(other.status == 'mismatch').mean():.1%} with another text, {(own.status == 'mismatch').mean():.1%}"
-        f" with the true text ({(own.status[weak] == 'mismatch').mean():.1%} of sentences rated 4 or less);"
-        f" {(own.status != 'ok').mean():.1%} unscored for any reason"
     )
 
     swapped = experts[experts.file.map(ratings.total) >= 8].assign(changed=False)

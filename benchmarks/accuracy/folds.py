@@ -1,7 +1,9 @@
-"""What align.py and assess.py share: English models that never met a third of the speakers."""
+"""What the benchmarks of `align` and `assess` share: English models that never met a third of the speakers."""
 
 import argparse
+import os
 import shutil
+import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -21,7 +23,7 @@ class Bench:
     def from_arguments(cls, description: str | None) -> "Bench":
         parser = argparse.ArgumentParser(description=description)
         parser.add_argument("data", type=Path, help="the folder of corpora")
-        parser.add_argument("--folds", type=int, nargs="+", default=list(range(FOLDS)))
+        parser.add_argument("--folds", type=int, nargs="+", default=[0])
         arguments = parser.parse_args()
         return cls(arguments.data.resolve(), arguments.folds)
 
@@ -40,11 +42,15 @@ class Bench:
         return folder
 
     def model(self, fold: int) -> Path:
-        """Trained as scripts/build-english-model does, which takes some minutes the first time."""
+        """Fold 0's is the built-in model. The others take some minutes to train the first time."""
+        if fold == 0:
+            return Path(os.environ.get("MODEL", harness.REPOSITORY / "crates/isophone/models/english.model"))
         path = self.work / f"fold{fold}.model"
         if not path.exists():
-            inputs = [self.speakers(corpus, fold, seen=True) for corpus in CORPORA]
-            self.run("train", path.name, *inputs, "--scores", self.data / "learner-scores")
+            script = harness.REPOSITORY / "scripts/build-english-model"
+            subprocess.run(
+                [script, self.data], env=os.environ | {"FOLD": str(fold), "MODEL": str(path)}, check=True
+            )
         return path
 
 

@@ -226,12 +226,15 @@ class Alignment(Result):
     ----------
     words, phones : DataFrame
         ``file, speaker, word`` or ``phone``, ``start, end``.
+    alignment : DataFrame
+        As ``alignment.csv``: every word of the transcripts, said or not, with its ``confidence`` and ``status``.
     unknown_words : DataFrame
         ``word, count, pronunciation``: words whose phones were guessed.
     """
 
     words: pd.DataFrame
     phones: pd.DataFrame
+    alignment: pd.DataFrame
     unknown_words: pd.DataFrame
     _shown = ("words", "unknown_words")
 

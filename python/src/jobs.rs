@@ -113,7 +113,12 @@ fn align(settings: &align::AlignSettings, Request { inputs, output, run }: Reque
         )
     };
     let (words, phones) = (table("word", |labels| &labels.words), table("phone", |labels| &labels.phones));
-    Ok(vec![("words", words), ("phones", phones), ("unknown_words", Value::Table(alignments.unknown_words))])
+    Ok(vec![
+        ("words", words),
+        ("phones", phones),
+        ("alignment", Value::Table(alignments.alignment)),
+        ("unknown_words", Value::Table(alignments.unknown_words)),
+    ])
 }
 
 fn analyze(settings: &analyze::AnalyzeSettings, Request { inputs, output, run }: Request) -> Result<Results> {

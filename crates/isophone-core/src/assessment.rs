@@ -2,11 +2,6 @@
 
 use serde::{Deserialize, Serialize};
 
-/// A phone that scores less is flagged as wrong.
-pub const FLAGGED_BELOW: f32 = 1.3;
-/// A phone that scores less is shown as doubtful.
-pub const DOUBTFUL_BELOW: f32 = 1.65;
-
 /// What the evidence says of one sound, whatever score experts would give it.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]

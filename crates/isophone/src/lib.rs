@@ -49,7 +49,8 @@ pub use isophone_report as report;
 pub use jobs::{
     align, analyze, assess, demo, evaluate, fit, practice, recognize, spectrogram, train, tube, utterance,
 };
-pub use models::aligner::{Aligner, ModelSettings, UnknownWord};
+pub use models::aligned::{UnknownWord, WordOutcome, WordStatus};
+pub use models::aligner::{Aligner, ModelSettings};
 pub use models::basis::{basis_bytes, load_basis};
 pub use models::source::ModelSource;
 pub use runtime::cluster::Cluster;

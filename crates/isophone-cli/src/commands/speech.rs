@@ -2,7 +2,7 @@
 
 use isophone::align::{AlignSettings, align};
 use isophone::assess::{AssessSettings, assess, in_brief};
-use isophone::core::assessment::{FLAGGED_BELOW, Sentence, Word};
+use isophone::core::assessment::{Mark, Sentence, Word};
 use isophone::core::feedback::Learner;
 use isophone::train::{TrainSettings, train};
 use isophone::{Result, Run, counted};
@@ -66,8 +66,7 @@ impl Command {
 
 /// One line about a learner.
 fn summary(learner: &Learner) -> String {
-    let is_flagged =
-        |word: &&Word| word.phones.iter().any(|phone| phone.score.is_some_and(|score| score < FLAGGED_BELOW));
+    let is_flagged = |word: &&Word| word.phones.iter().any(|phone| phone.mark >= Mark::Wrong);
     let finding = match (learner.total, learner.sentences.as_slice()) {
         (None, [Sentence { status, .. }]) => status.name().to_owned(),
         (None, _) => format!("{} assessed", counted(learner.assessed_sentences(), "sentence")),

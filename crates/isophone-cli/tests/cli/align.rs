@@ -121,6 +121,26 @@ fn each_speaker_of_an_interview_gets_their_own_tiers() {
     sandbox.succeeds("align talk --model toy.model -o out");
     assert_close(&tier(&sandbox, "out/a.TextGrid", "Ann - phones"), &turns[0].2, 0.0);
     assert_close(&tier(&sandbox, "out/a.TextGrid", "Bob - phones"), &turns[1].2, change);
+    let names: Vec<String> = labels::read(sandbox.path("out/a.TextGrid"))
+        .unwrap()
+        .tiers
+        .into_iter()
+        .map(|tier| tier.name)
+        .collect();
+    assert_eq!(names, ["Ann - words", "Ann - phones", "Bob - words", "Bob - phones", "Ann", "Bob"]);
+}
+
+#[test]
+fn analyze_leaves_out_the_stretches_that_are_marked_as_doubtful() {
+    let sandbox = Sandbox::new();
+    let (samples, phones) = vowels(&["a", "i", "u"], 20, 16.0, 1);
+    sandbox.write("in/s/a.wav", wav_bytes(&samples, 16_000));
+    let tiers =
+        vec![Tier::new("phones", phones), Tier::new("doubtful", vec![Interval::new(0.3, 1.5, "poor fit")])];
+    sandbox.write("in/s/a.TextGrid", textgrid_text(&Annotation::new(tiers, 6.0)));
+    sandbox.succeeds("analyze in -o out");
+    let starts = sandbox.numbers("out/tokens.csv", "start");
+    assert!(starts.len() == 48 && !starts.iter().any(|start| (0.29..1.49).contains(start)), "{starts:?}");
 }
 
 #[test]
@@ -148,7 +168,7 @@ fn a_file_that_cannot_be_aligned_gets_its_reason() {
     for name in ["good", "long", "none", "quiet", "script"] {
         say(&sandbox, &format!("in/s/{name}"), 3, 16.0);
     }
-    sandbox.write("in/s/long.txt", "aui ".repeat(100));
+    sandbox.write("in/s/long.txt", "aui".repeat(200));
     std::fs::remove_file(sandbox.path("in/s/none.txt")).unwrap();
     sandbox.write("in/s/quiet.wav", wav_bytes(&[0.0; 32_000], 16_000));
     sandbox.write("in/s/script.txt", "один два три");
@@ -168,8 +188,8 @@ fn unusable_models_and_dictionaries_are_refused_by_name() {
     say(&sandbox, "in/a", 1, 16.0);
     sandbox.write("cut.model", &std::fs::read(sandbox.path("toy.model")).unwrap()[..5000]);
     sandbox.refuses("align in --model cut.model", "cut.model");
-    sandbox.write("ipa.txt", "cat k æ t");
-    sandbox.refuses("align in --dictionary ipa.txt", "\"æ\"");
+    sandbox.write("sampa.txt", "cat k @ t");
+    sandbox.refuses("align in --dictionary sampa.txt", "\"@\"");
 }
 
 #[test]

@@ -19,15 +19,18 @@ mod model;
 
 mod train;
 
-pub use align::alignment::{Alignment, AlignmentError, Fit};
-pub use align::graph::AlignedWord;
+pub use align::alignment::{AlignedWord, Alignment};
+pub use align::passes::{AlignmentError, Located};
 pub use align::stretches::Stretch;
+pub use align::text::{Blend, Phrase, Text};
 pub use g2p::{G2p, Sound};
 pub use model::{AssessedPhone, AssessedWord, Assessment, Model, Unassessed};
 pub use network::classifier::AcousticNetwork;
 pub use network::input::{Input, MEL};
 pub use network::layers::Network;
-pub use phones::{Phone, Variants};
+pub use phones::{Class, Phone, Pronunciation, SILENCE, STATES_PER_PHONE, Variants, classes_of};
 pub use score::ratings::Ratings;
+pub use score::rivals::Rivals;
 pub use score::scorer::Scorer;
 pub use train::corpus::{Progress, TrainingError, Utterance};
+pub use train::model::Training;

@@ -5,8 +5,22 @@ use std::ops::Range;
 /// A phone's place in a model's phone set.
 pub type Phone = u16;
 
-/// The pronunciations of one word. An empty one stands for any sound, such as laughter.
-pub type Variants = Vec<Vec<Phone>>;
+/// One way to say a word. With no phones it stands for any sound, such as laughter.
+#[derive(Clone, Debug, Default, PartialEq)]
+pub struct Pronunciation {
+    pub phones: Vec<Phone>,
+    /// How much better than the others it must fit to be chosen, in the search's scores.
+    pub cost: f32,
+}
+
+impl From<Vec<Phone>> for Pronunciation {
+    fn from(phones: Vec<Phone>) -> Self {
+        Self { phones, cost: 0.0 }
+    }
+}
+
+/// The pronunciations of one word, the usual one first.
+pub type Variants = Vec<Pronunciation>;
 
 pub const STATES_PER_PHONE: usize = 3;
 

@@ -4,6 +4,7 @@
 
 mod attributes;
 mod channels;
+mod doubts;
 mod files;
 mod input;
 mod kaldi;
@@ -26,6 +27,7 @@ use crate::error::listed;
 use crate::labels::{self, Annotation};
 use crate::{Error, ErrorKind, Problem, Result, text};
 pub use attributes::align_columns;
+pub use doubts::DOUBTFUL_TIER;
 pub use input::{Audio, Input};
 pub use listing::{holds_recordings, is_audio_name};
 pub use recording::{PhoneLabels, Recording};

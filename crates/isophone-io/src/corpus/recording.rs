@@ -5,6 +5,7 @@ use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 
+use super::doubts;
 use super::tiers::{TierChoice, Tiers};
 use super::timing;
 use super::transcript::{Transcript, tiers_of_turns};
@@ -50,6 +51,14 @@ pub struct PhoneLabels {
     pub words: Vec<Interval>,
 }
 
+impl PhoneLabels {
+    /// Drops the words and phones that lie in these stretches.
+    pub fn leave_out(&mut self, stretches: &[Interval]) {
+        doubts::drop_within(&mut self.phones, stretches);
+        doubts::drop_within(&mut self.words, stretches);
+    }
+}
+
 impl Recording {
     /// A recording with no labels.
     pub fn new(id: impl Into<String>, audio: AudioSource) -> Self {
@@ -70,7 +79,7 @@ impl Recording {
         self.label_files.splice(..0, files);
     }
 
-    /// This speaker's phones and words. `None` if no label file has phone times.
+    /// This speaker's phones and words, but for those marked as doubtful. `None` if no label file has phone times.
     pub fn phones(&self) -> Result<Option<PhoneLabels>> {
         for path in self.all_label_files().filter(|path| !is_word_file(path) && !is_transcript_file(path)) {
             let Contents::Timed(annotation) = self.read(path)? else { continue };
@@ -88,7 +97,9 @@ impl Recording {
                 },
                 (None, None) => Vec::new(),
             };
-            return Ok(Some(PhoneLabels { phones: self.tidied_phones(path, &phones.intervals), words }));
+            let mut labels = PhoneLabels { phones: self.tidied_phones(path, &phones.intervals), words };
+            labels.leave_out(&self.tidied(path, &doubts::marked(&annotation, self.tier_speaker.as_deref())));
+            return Ok(Some(labels));
         }
         let tidied = |intervals| self.tidied(Path::new(""), intervals);
         Ok(self.given_labels.as_ref().map(|given| PhoneLabels {
@@ -193,6 +204,21 @@ impl Recording {
     pub(super) fn tiers_of<'a>(&self, annotation: &'a Annotation) -> Result<Tiers<'a>> {
         let name = super::split_id(&self.id).1;
         self.tiers.check(annotation, name).map(|()| Tiers::new(annotation, &self.tiers, name))
+    }
+
+    /// The tiers of this recording's TextGrid or ELAN file that a new alignment does not replace, in their order.
+    pub fn unaligned_tiers(&self) -> Vec<labels::Tier> {
+        let is_tiered = |path: &&PathBuf| has_extension(path, "textgrid") || has_extension(path, "eaf");
+        let Some(Ok(Contents::Timed(annotation))) =
+            self.label_files.iter().find(is_tiered).map(|path| self.read(path))
+        else {
+            return Vec::new();
+        };
+        let is_replaced = |tier: &labels::Tier| {
+            doubts::is_doubtful_tier(tier)
+                || matches!(tier.stated_kind(), Some(labels::TierKind::Phones | labels::TierKind::Words))
+        };
+        annotation.tiers.iter().filter(|tier| !is_replaced(tier)).cloned().collect()
     }
 
     pub(super) fn all_label_files(&self) -> impl Iterator<Item = &PathBuf> {

@@ -21,7 +21,7 @@ const UTTERANCES: &str =
 /// The markers of Toolbox, FLEx and DoReCo.
 const REMARKS: &str =
     "ref id segnum ft fte ftn fn tf gl gls ge gn lit mb morph ps pos nt cf hn msa doreco-mb-algn";
-const WITHIN_REMARKS: &str = "note comment translat gloss noise gesture topic kan-mau background";
+const WITHIN_REMARKS: &str = "note comment translat gloss noise gesture topic kan-mau background doubtful";
 
 impl TierKind {
     /// The kind that goes by this name, in any letter case.

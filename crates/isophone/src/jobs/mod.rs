@@ -12,4 +12,5 @@ mod screening;
 pub mod spectrogram;
 pub mod train;
 pub mod tube;
+mod unknown_words;
 pub mod utterance;

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use isophone_core::acoustic::{G2p, Phone, Variants};
+use isophone_core::acoustic::{G2p, Phone};
 use isophone_io::labels::is_silence;
 use isophone_io::pronouncing::Dictionary;
 use isophone_io::{listed_up_to, quoted};
@@ -13,7 +13,7 @@ pub(crate) use crate::language::english::english_dictionary;
 use crate::language::shortened::plural_ending;
 use crate::language::stress::{is_arpabet_vowel, split_stress};
 use crate::language::token::{Choice, Token, Vocabulary, without_accents};
-use crate::language::{english, parts, text};
+use crate::language::{english, ipa, parts, text};
 
 /// Where a model gets its pronunciations.
 #[derive(Clone, Debug)]
@@ -49,6 +49,8 @@ pub(crate) struct Word {
     pub pronunciations: Vec<Vec<String>>,
     /// Whether no dictionary had the word.
     pub unknown: bool,
+    /// Whether the transcript gave its phones.
+    pub is_fixed: bool,
 }
 
 /// A piece of a transcript, and the ways in which it may have been said. The audio chooses among them.
@@ -148,7 +150,29 @@ impl Lexicon {
                 quoted(label)
             )
         };
-        labels_of(pronunciation).map(|label| self.respelt(label).ok_or_else(|| unknown(label))).collect()
+        let own = || {
+            labels_of(pronunciation).map(|label| self.respelt(label).ok_or_else(|| unknown(label))).collect()
+        };
+        self.in_ipa(pronunciation).map_or_else(own, Ok)
+    }
+
+    /// The phones of a pronunciation, if it is in the IPA and the model can hear them. A model of English hears any.
+    pub fn in_ipa(&self, pronunciation: &str) -> Option<Vec<String>> {
+        let labels: Vec<&str> = labels_of(pronunciation).collect();
+        if !self.is_english() {
+            let has_all = |labels: &Vec<String>| labels.iter().all(|label| self.phone(label).is_some());
+            return labels
+                .iter()
+                .any(|label| self.phone(label).is_none())
+                .then(|| ipa::phones_of(&labels))?
+                .filter(has_all);
+        }
+        let is_arpabet = || {
+            labels.iter().all(|label| self.respelt(label).is_some())
+                && labels.iter().any(|label| is_arpabet_vowel(split_stress(&label.to_uppercase()).0))
+        };
+        let is_capital = pronunciation.starts_with(|letter: char| letter.is_ascii_uppercase());
+        (!is_capital && !is_arpabet()).then(|| ipa::phones_of(&labels))?
     }
 
     /// The pieces of a transcript, or the reason why it cannot be read.
@@ -176,10 +200,15 @@ impl Lexicon {
         let word = |token| {
             Ok(match token {
                 Token::Word(label) => self.word(label),
-                Token::Fixed(label, phones) => {
-                    Word { pronunciations: vec![self.checked(&label, &phones)?], label, unknown: false }
+                Token::Fixed(label, phones) => Word {
+                    pronunciations: vec![self.checked(&label, &phones)?],
+                    label,
+                    unknown: false,
+                    is_fixed: true,
+                },
+                Token::Noise(label) => {
+                    Word { label, pronunciations: vec![Vec::new()], unknown: false, is_fixed: false }
                 }
-                Token::Noise(label) => Word { label, pronunciations: vec![Vec::new()], unknown: false },
             })
         };
         let mut readings: Vec<Result<Vec<Word>, String>> =
@@ -191,7 +220,8 @@ impl Lexicon {
     }
 
     fn usable(&self, word: &str) -> Vec<Vec<String>> {
-        let usable = |pronunciation| labels_of(pronunciation).map(|label| self.respelt(label)).collect();
+        let own = |pronunciation| labels_of(pronunciation).map(|label| self.respelt(label)).collect();
+        let usable = |pronunciation| self.in_ipa(pronunciation).or_else(|| own(pronunciation));
         self.listed(word).into_iter().filter_map(usable).collect()
     }
 
@@ -210,7 +240,7 @@ impl Lexicon {
                 pronunciations.push(guess);
             }
         }
-        Word { label, pronunciations, unknown }
+        Word { label, pronunciations, unknown, is_fixed: false }
     }
 
     /// The phones of a word that the dictionary has in two parts.
@@ -292,11 +322,6 @@ impl Lexicon {
         let words: Vec<String> = tokens.iter().filter_map(lacks_phones).collect();
         (2 * words.len() > tokens.len()).then_some(words)
     }
-
-    pub fn variants(&self, words: &[Word]) -> Vec<Variants> {
-        let numbered = |labels: &Vec<String>| labels.iter().filter_map(|label| self.phone(label)).collect();
-        words.iter().map(|word| word.pronunciations.iter().map(numbered).collect()).collect()
-    }
 }
 
 impl Guesser {
@@ -360,6 +385,7 @@ mod tests {
         assert!(check("Gestern haben wir einen schönen Spaziergang gemacht").is_err());
         assert!(check("Привет, мир").is_err());
         assert!(check("cat{k ae1 t}").is_ok());
-        assert!(check("cat{k æ t}").unwrap_err().contains("\"æ\""));
+        assert!(check("cat{k æ t}").is_ok());
+        assert!(check("cat{K XX T}").unwrap_err().contains("\"XX\""));
     }
 }

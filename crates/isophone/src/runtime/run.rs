@@ -89,6 +89,11 @@ impl Run {
         Self::new(&RunSettings::default(), Arc::new(Silent))
     }
 
+    /// A run on the same threads whose messages go nowhere, for reading files that the job will read again.
+    pub(crate) fn aside(&self) -> Self {
+        Self::on_pool(self.pool.clone(), self.seed, Arc::new(Silent))
+    }
+
     /// Sends each speaker's work to other machines.
     pub fn on_cluster(self, cluster: Arc<dyn Cluster>) -> Self {
         Self { cluster: Some(cluster), ..self }

@@ -1,190 +1,118 @@
-//! Forced alignment, and the check that the audio is this text at all.
-//!
-//! A forced path always exists, and weak learners fit their own text badly, so a bad fit alone proves little.
-//! The fit is therefore set against that of two decoys: the text backwards, and with its halves exchanged. Another
-//! text fits no better than its decoys do.
+//! Where the words of a text lie among the frames.
 
 use std::ops::Range;
 
-use ndarray::{Array2, ArrayView2};
-use rayon::prelude::*;
+use ndarray::Array2;
 
-use super::graph::{AlignedWord, Graph};
-use super::search::{Search, best_path};
-use crate::acoustic::network::classifier::{AcousticNetwork, WORST_SCORE};
-use crate::acoustic::network::input::{Input, blocks};
-use crate::acoustic::phones::{Class, OTHER, SILENCE, Variants};
+use super::graph::{Graph, Place};
+use super::scores::Scores;
+use super::search::best_path;
+use crate::acoustic::phones::{Class, SILENCE, Variants};
 
-/// The most blocks on which the fit is measured.
-const CHECKED_BLOCKS: usize = 16;
-/// About 1 in 150 sentences by learners passes this with its own text, and 29 in 30 with another.
-const MISMATCH_THRESHOLD: f64 = 1.72;
-const LEAST_SPEECH_FRAMES: usize = 8;
+/// A phone speaks for its word if its mean score is above this. One that is far below counts only so much against it.
+const TELLING_FIT: f32 = -1.7;
+const LEAST_EVIDENCE: f32 = -2.5;
 
-#[derive(Clone, Copy, Debug, PartialEq, thiserror::Error)]
-pub enum AlignmentError {
-    #[error("no speech was found in the audio")]
-    NoSpeech,
-    #[error("the audio lasts {:.2} s, but the transcript needs at least {:.2} s", *frames as f64 / 100.0, *needed as f64 / 100.0)]
-    TooShort { frames: usize, needed: usize },
+/// Where one word was said.
+#[derive(Clone, Debug, PartialEq)]
+pub struct AlignedWord {
+    /// Its place among the text's words, and which pronunciation.
+    pub word: usize,
+    pub variant: usize,
+    /// The frames of each phone; one span if the pronunciation is empty.
+    pub phones: Vec<Range<usize>>,
 }
 
-#[derive(Clone, Debug, PartialEq)]
+impl AlignedWord {
+    pub fn frames(&self) -> Range<usize> {
+        self.phones[0].start..self.phones[self.phones.len() - 1].end
+    }
+
+    pub fn moved(&self, to: impl Fn(usize) -> usize) -> Self {
+        Self { phones: self.phones.iter().map(|phone| to(phone.start)..to(phone.end)).collect(), ..*self }
+    }
+}
+
+#[derive(Clone, Debug, Default, PartialEq)]
 pub struct Alignment {
-    /// One for each word of the transcript.
+    /// Those that were said, in order.
     pub words: Vec<AlignedWord>,
-    /// One for each frame.
+    /// One for each frame. All between the words is [`SILENCE`].
     pub classes: Vec<Class>,
-    pub fit: Fit,
 }
 
 impl Alignment {
-    /// With the fit not yet measured.
+    /// Places every one of the `chosen` words. `None` if they do not fit into the frames.
+    pub fn forced(
+        words: &[Variants],
+        chosen: impl IntoIterator<Item = usize>,
+        frames: usize,
+        scores: impl Fn(Range<usize>) -> Array2<f32>,
+    ) -> Option<Self> {
+        let graph = Graph::forced(words, chosen);
+        Some(Self::along(&graph, &best_path(&graph, frames, &[], scores)?))
+    }
+
     pub fn along(graph: &Graph, path: &[u32]) -> Self {
-        Self { words: graph.words(path), classes: graph.classes(path), fit: Fit::default() }
-    }
-}
-
-/// How far a path falls short of the best class of every frame, summed over the frames that were checked.
-#[derive(Clone, Copy, Debug, Default, PartialEq)]
-pub struct Fit {
-    pub shortfall: f64,
-    pub decoy_shortfall: f64,
-    pub speech_frames: usize,
-}
-
-impl Fit {
-    /// Whether the audio is of other words.
-    pub fn is_mismatch(&self) -> bool {
-        // One short word is too little evidence to be held to the same standard.
-        let per_frame = self.shortfall / (self.speech_frames + 10).max(80) as f64;
-        per_frame * self.shortfall > MISMATCH_THRESHOLD * self.decoy_shortfall
-    }
-}
-
-impl std::ops::AddAssign for Fit {
-    fn add_assign(&mut self, other: Self) {
-        self.shortfall += other.shortfall;
-        self.decoy_shortfall += other.decoy_shortfall;
-        self.speech_frames += other.speech_frames;
-    }
-}
-
-/// Every frame's scores at a byte each, so that an hour takes 43 MB.
-pub struct StoredScores {
-    steps: Vec<u8>,
-    classes: usize,
-}
-
-impl StoredScores {
-    const STEP: f32 = WORST_SCORE / 240.0;
-
-    pub fn at(&self, frame: usize, class: Class) -> f32 {
-        f32::from(self.steps[frame * self.classes + usize::from(class)]) * Self::STEP
-    }
-
-    pub fn part(&self, frames: Range<usize>) -> Self {
-        Self { steps: self.steps[frames.start * self.classes..frames.end * self.classes].to_vec(), ..*self }
-    }
-
-    pub fn get(&self, frames: Range<usize>) -> Array2<f32> {
-        let steps = &self.steps[frames.start * self.classes..frames.end * self.classes];
-        let scores = steps.iter().map(|&steps| f32::from(steps) * Self::STEP).collect();
-        Array2::from_shape_vec((frames.len(), self.classes), scores).expect("whole rows")
-    }
-}
-
-/// The first pass over a recording of any length, by the mean of the networks' scores.
-pub fn align(
-    networks: &[AcousticNetwork],
-    mel: ArrayView2<f32>,
-    words: &[Variants],
-) -> Result<(Alignment, StoredScores), AlignmentError> {
-    let input = Input::new(mel);
-    align_scores(&input, words, |frames| {
-        mean(
-            networks
-                .iter()
-                .map(|network| network.search_scores(network.log_posteriors(&input, frames.clone()))),
-        )
-    })
-}
-
-/// There is at least one.
-pub fn mean(mut scores: impl ExactSizeIterator<Item = Array2<f32>>) -> Array2<f32> {
-    let (count, first) = (scores.len() as f32, scores.next().expect("a model has a network"));
-    if count == 1.0 { first } else { scores.fold(first, |sum, other| sum + other) * count.recip() }
-}
-
-/// `scores` gives the search's scores for a block of frames.
-pub fn align_scores(
-    input: &Input,
-    words: &[Variants],
-    scores: impl Fn(Range<usize>) -> Array2<f32> + Sync,
-) -> Result<(Alignment, StoredScores), AlignmentError> {
-    if input.is_steady() {
-        return Err(AlignmentError::NoSpeech);
-    }
-    let graph = Graph::new(words);
-    let too_short = AlignmentError::TooShort { frames: input.len(), needed: graph.fewest_frames() };
-    let mut search = Search::new(&graph, input.len()).ok_or(too_short)?;
-    let blocks = blocks(input.len());
-    let (mut stored, mut speech) = (StoredScores { steps: Vec::new(), classes: 0 }, Vec::new());
-    let score_group = |group: &[Range<usize>]| -> Vec<_> { group.par_iter().cloned().map(&scores).collect() };
-    // The network runs a group of blocks ahead of the search.
-    let mut groups = blocks.chunks(16);
-    let mut scored = groups.next().map(score_group);
-    while let Some(group) = scored {
-        let search_group = || {
-            for block in group {
-                search.advance(block.view());
-                speech.push(speech_frames(&block));
-                stored.classes = block.ncols();
-                stored.steps.reserve_exact(input.len() * stored.classes - stored.steps.len());
-                let values = block.as_slice().expect("scores are contiguous");
-                // Adding 2²³ leaves the nearest integer in the low bits, and vectorises where a cast does not.
-                let steps = |score: &f32| (score * StoredScores::STEP.recip() + 8_388_608.0).to_bits() as u8;
-                stored.steps.extend(values.iter().map(steps));
+        let place = |state: u32| graph.places[state as usize];
+        let (mut words, mut start) = (Vec::<AlignedWord>::new(), 0);
+        for run in path.chunk_by(|&a, &b| place(a) == place(b)) {
+            let frames = start..start + run.len();
+            start = frames.end;
+            let Some(Place { word, variant, phone }) = place(run[0]) else { continue };
+            match words.last_mut() {
+                Some(last) if phone > 0 => last.phones.push(frames),
+                _ => words.push(AlignedWord {
+                    word: word as usize,
+                    variant: variant.into(),
+                    phones: vec![frames],
+                }),
             }
-        };
-        scored = rayon::join(search_group, || groups.next().map(score_group)).1;
+        }
+        let class = |&state: &u32| place(state).map_or(SILENCE, |_| graph.classes[state as usize]);
+        Self { words, classes: path.iter().map(class).collect() }
     }
-    if speech.iter().sum::<usize>() < LEAST_SPEECH_FRAMES {
-        return Err(AlignmentError::NoSpeech);
-    }
-    let mut alignment = Alignment::along(&graph, &search.finish());
-    let spoken: Vec<_> = blocks.into_iter().zip(speech).filter(|(_, speech)| *speech > 0).collect();
-    for (frames, _) in spoken.iter().step_by(spoken.len().div_ceil(CHECKED_BLOCKS)) {
-        alignment.fit += measure_fit(&alignment, words, frames.clone(), &stored.get(frames.clone()));
-    }
-    Ok((alignment, stored))
-}
 
-fn speech_frames(scores: &Array2<f32>) -> usize {
-    scores.column(SILENCE.into()).iter().filter(|&&score| score < -1.0).count()
-}
-
-fn measure_fit(alignment: &Alignment, words: &[Variants], frames: Range<usize>, scores: &Array2<f32>) -> Fit {
-    let shortfall_of = |classes: &[Class]| -> f64 {
-        let known = classes.iter().enumerate().filter(|(_, class)| **class != OTHER);
-        known.map(|(frame, &class)| -f64::from(scores[[frame, class.into()]])).sum()
-    };
-    let mut text: Vec<Variants> = (alignment.words.iter().zip(words))
-        .filter(|(word, _)| frames.contains(&(word.frames().start + word.frames().len() / 2)))
-        .map(|(_, variants)| variants.clone())
-        .collect();
-    let shortfall = shortfall_of(&alignment.classes[frames]);
-    let shortfall_with = |decoy: &[Variants]| {
-        let graph = Graph::new(decoy);
-        best_path(&graph, scores.view()).map_or(shortfall, |path| shortfall_of(&graph.classes(&path)))
-    };
-    let mut backwards = text.clone();
-    backwards.reverse();
-    backwards.iter_mut().flatten().for_each(|phones| phones.reverse());
-    let mut decoy_shortfall = shortfall_with(&backwards);
-    if let half @ 2.. = text.len() / 2 {
-        text.rotate_left(half);
-        decoy_shortfall = decoy_shortfall.midpoint(shortfall_with(&text));
+    /// The frames between word `index` and the one before it. The index after the last gives those at the end.
+    pub fn gap_before(&self, index: usize) -> Range<usize> {
+        let start = index.checked_sub(1).map_or(0, |before| self.words[before].frames().end);
+        start..self.words.get(index).map_or(self.classes.len(), |word| word.frames().start)
     }
-    Fit { shortfall, decoy_shortfall, speech_frames: speech_frames(scores) }
+
+    /// The sum of the path's scores over some frames.
+    pub fn score(&self, frames: Range<usize>, scores: &Scores) -> f32 {
+        frames.map(|frame| scores.at(frame, self.classes[frame])).sum()
+    }
+
+    /// The mean score of some frames of the path.
+    pub fn fit(&self, frames: Range<usize>, scores: &Scores) -> f32 {
+        self.score(frames.clone(), scores) / frames.len() as f32
+    }
+
+    /// How plainly some words were said: about one for each phone that fits well, less for those that do not. Phones
+    /// count and not frames, since any text has a vowel to match a long one.
+    pub fn evidence(&self, words: Range<usize>, scores: &Scores) -> f32 {
+        let phones = self.words[words].iter().flat_map(|word| &word.phones);
+        phones.map(|frames| (self.fit(frames.clone(), scores) - TELLING_FIT).max(LEAST_EVIDENCE)).sum()
+    }
+
+    /// Some words with a neighbour on either side, and the frames of them all. At an end of the text, the frames
+    /// reach the end of the recording.
+    pub fn surroundings(&self, Range { start, end }: Range<usize>) -> (Range<usize>, Range<usize>) {
+        let first = start.checked_sub(1).map_or(0, |before| self.words[before].frames().start);
+        let last = self.words.get(end).map_or(self.classes.len(), |after| after.frames().end);
+        (start.saturating_sub(1)..self.words.len().min(end + 1), first..last)
+    }
+
+    /// Some words with the frames that hold them, counted from the first of those.
+    pub fn part(&self, words: Range<usize>, frames: Range<usize>) -> Self {
+        let words = self.words[words].iter().map(|word| word.moved(|frame| frame - frames.start));
+        Self { words: words.collect(), classes: self.classes[frames].to_vec() }
+    }
+
+    /// Adds the part that follows.
+    pub fn append(&mut self, later: Self) {
+        self.words.extend(later.words.iter().map(|word| word.moved(|frame| frame + self.classes.len())));
+        self.classes.extend(later.classes);
+    }
 }

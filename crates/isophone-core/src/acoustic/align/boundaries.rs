@@ -129,8 +129,7 @@ fn explained_variance(mel: ArrayView2<f32>, chance: f32) -> Vec<f32> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::acoustic::align::alignment::Fit;
-    use crate::acoustic::align::graph::AlignedWord;
+    use crate::acoustic::align::alignment::AlignedWord;
     use crate::acoustic::network::input::BANDS;
 
     #[test]
@@ -141,8 +140,8 @@ mod tests {
             _ => 5.0 + band as f32 / 4.0,
         });
         let classes = [vec![0; 15], vec![2; 12], vec![5; 21], vec![0; 12]].concat();
-        let words = vec![AlignedWord { variant: 0, phones: vec![15..27, 27..48] }];
-        let mut alignment = Alignment { words, classes, fit: Fit::default() };
+        let words = vec![AlignedWord { word: 0, variant: 0, phones: vec![15..27, 27..48] }];
+        let mut alignment = Alignment { words, classes };
         let mut adapted = alignment.clone();
         adapted.adapt(mel.view(), |frames| Array2::zeros((frames.len(), 8)));
         alignment.sharpen(mel.view());

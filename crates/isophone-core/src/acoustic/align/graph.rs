@@ -1,138 +1,181 @@
 //! Every way to say a transcript, as states that run from left to right.
 //!
-//! A phone is three states. A pause may come before, between and after words, and a word may have several
-//! pronunciations.
+//! A phone is three states, and a pronunciation is a chain of them. Chains meet at nodes, which take no time. A pause
+//! may come at any node. Where the text is in doubt, so may speech that it lacks, and any phrases may be skipped.
 
 use std::ops::Range;
 
-use crate::acoustic::phones::{Class, OTHER, SILENCE, STATES_PER_PHONE, Variants, classes_of};
+use super::text::{Phrase, Text};
+use crate::acoustic::phones::{Class, OTHER, Pronunciation, SILENCE, STATES_PER_PHONE, Variants, classes_of};
 
-/// The search keeps one byte for the way into a state, so further pronunciations are passed over.
-const MOST_VARIANTS: usize = 64;
 /// Keeps the closure of a stop at the edge of a word from being read as a pause.
 const PAUSE_COST: f32 = 4.0;
+/// What any reading but the usual one costs.
+const UNUSUAL_READING_COST: f32 = 3.0;
+/// For beginning to skip, and for each phrase skipped.
+const SKIP_COST: f32 = 20.0;
+const SKIPPED_WORD_COST: f32 = 14.0;
+/// A long text is settled as the search goes. With cheap skips, the best path through a weak reading would run ahead,
+/// picking out whichever words suit the sound.
+const LONG_TEXT_SKIP_COST: f32 = 100.0;
+/// For beginning to pass over speech.
+const UNWRITTEN_SPEECH_COST: f32 = 30.0;
+/// Further pronunciations of a word are passed over.
+const MOST_VARIANTS: u16 = 64;
 
-/// Where one word was said.
-#[derive(Clone, Debug, PartialEq)]
-pub struct AlignedWord {
-    /// Which pronunciation.
-    pub variant: usize,
-    /// The frames of each phone; one span if the pronunciation is empty.
-    pub phones: Vec<Range<usize>>,
-}
-
-impl AlignedWord {
-    pub fn frames(&self) -> Range<usize> {
-        self.phones[0].start..self.phones[self.phones.len() - 1].end
-    }
-}
-
+/// The phone of a word that a state belongs to.
 #[derive(Clone, Copy, PartialEq)]
-struct Place {
-    word: u32,
-    variant: u8,
-    phone: u32,
+pub struct Place {
+    pub word: u32,
+    pub variant: u16,
+    pub phone: u32,
 }
 
-pub struct State {
-    pub class: Class,
-    pub entry_cost: f32,
-    /// Indices into `Graph::sources`: the states, besides itself, that lead to this one.
-    pub sources: Range<u32>,
-    /// One past the furthest state that this one or any before it leads to.
-    pub reach: u32,
-    /// The fewest frames that must follow one spent here.
-    pub frames_to_end: u32,
-    place: Option<Place>,
+/// The first state of a chain.
+pub struct Head {
+    pub state: u32,
+    pub cost: f32,
 }
 
+pub struct Node {
+    /// Indices into [`Graph::exits`] and [`Graph::heads`].
+    pub exits: Range<u32>,
+    pub heads: Range<u32>,
+    /// Set on the node that comes before a phrase, or after the last.
+    pub gate: Option<Gate>,
+}
+
+/// The ways past a phrase.
+pub struct Gate {
+    /// For leaving it out as markup, and for skipping it in a passage that was not said. Either may be infinite.
+    pub markup_cost: f32,
+    pub skip_cost: f32,
+    pub expected: Option<Range<usize>>,
+}
+
+/// Where the nodes and states of a phrase begin, with the pause before it.
+#[derive(Clone, Copy)]
+pub struct Slot {
+    pub node: usize,
+    pub state: usize,
+}
+
+#[derive(Default)]
 pub struct Graph {
-    /// The first is the opening pause, where every path stands before the first frame.
-    pub states: Vec<State>,
-    pub sources: Vec<u32>,
+    /// For each state. The first is the opening pause, where every path stands before the first frame.
+    pub classes: Vec<Class>,
+    /// The cost of entering from the state before: nothing within a chain, and infinite at its head.
+    pub chain_costs: Vec<f32>,
+    /// `None` between words.
+    pub places: Vec<Option<Place>>,
+    pub nodes: Vec<Node>,
+    /// The last states of the chains that end at each node.
+    pub exits: Vec<u32>,
+    pub heads: Vec<Head>,
+    /// One for each phrase, one for the closing pause, and one for the end.
+    pub slots: Vec<Slot>,
+    /// For beginning to skip.
+    pub skip_opening_cost: f32,
+}
+
+/// A chain that is still to be laid.
+struct Chain<'a> {
+    word: usize,
+    cost: f32,
+    words: &'a [Variants],
 }
 
 impl Graph {
-    pub fn new(words: &[Variants]) -> Self {
-        let mut graph = Self { states: Vec::new(), sources: Vec::new() };
-        let mut exits = vec![graph.push(SILENCE, &[], 0.0, None)];
-        for (word, variants) in words.iter().enumerate() {
-            let entries = std::mem::take(&mut exits);
-            for (variant, phones) in variants.iter().take(MOST_VARIANTS).enumerate() {
-                let place = |phone: usize| {
-                    Some(Place { word: word as u32, variant: variant as u8, phone: phone as u32 })
-                };
-                let mut classes: Vec<usize> = phones.iter().flat_map(|&phone| classes_of(phone)).collect();
-                if classes.is_empty() {
-                    classes = vec![OTHER.into(); STATES_PER_PHONE];
+    /// All of these words, in this order.
+    pub fn forced(words: &[Variants], chosen: impl IntoIterator<Item = usize>) -> Self {
+        let phrase =
+            |word: usize| Phrase { readings: std::iter::once(word..word + 1).collect(), expected: None };
+        Self::new(words, &chosen.into_iter().map(phrase).collect::<Vec<_>>(), f32::INFINITY)
+    }
+
+    /// Any part of the text, among any other speech.
+    pub fn tolerant(text: &Text) -> Self {
+        Self::new(&text.words, &text.phrases, if text.is_long() { LONG_TEXT_SKIP_COST } else { SKIP_COST })
+    }
+
+    fn new(words: &[Variants], phrases: &[Phrase], skip_opening_cost: f32) -> Self {
+        let is_tolerant = skip_opening_cost.is_finite();
+        let (mut graph, mut exits) = (Self { skip_opening_cost, ..Self::default() }, Vec::new());
+        for index in 0..=phrases.len() {
+            graph.slots.push(Slot { node: graph.nodes.len(), state: graph.classes.len() });
+            let phrase = phrases.get(index);
+            let readings = phrase.map_or(&[][..], |phrase| &phrase.readings);
+            let cost = |reading: usize| if reading == 0 { 0.0 } else { UNUSUAL_READING_COST };
+            let markup = readings.iter().position(Range::is_empty);
+            let gate = Gate {
+                markup_cost: markup.map_or(f32::INFINITY, cost),
+                skip_cost: if markup.is_some() { 0.0 } else { SKIPPED_WORD_COST },
+                expected: phrase.and_then(|phrase| phrase.expected.clone()),
+            };
+            let pause_cost = if index == 0 || phrase.is_none() { 0.0 } else { PAUSE_COST };
+            let gaps = [(SILENCE, pause_cost), (OTHER, UNWRITTEN_SPEECH_COST)];
+            let spoken = || readings.iter().enumerate().filter(|(_, words)| !words.is_empty());
+            let firsts = spoken().map(|(reading, run)| Chain { word: run.start, cost: cost(reading), words });
+            let ends = graph.node(exits, &gaps[..1 + usize::from(is_tolerant)], firsts, Some(gate));
+            exits = Vec::new();
+            for (mut ends, (_, run)) in ends.into_iter().zip(spoken()) {
+                for word in run.clone().skip(1) {
+                    let next = [Chain { word, cost: 0.0, words }];
+                    ends = graph.node(ends, &[(SILENCE, PAUSE_COST)], next.into_iter(), None).concat();
                 }
-                let mut last = graph.push(classes[0] as Class, &entries, 0.0, place(0));
-                for (index, &class) in classes.iter().enumerate().skip(1) {
-                    last = graph.push(class as Class, &[last], 0.0, place(index / STATES_PER_PHONE));
-                }
-                exits.push(last);
+                exits.extend(ends);
             }
-            let cost = if word + 1 < words.len() { PAUSE_COST } else { 0.0 };
-            exits.push(graph.push(SILENCE, &exits, cost, None));
         }
-        graph.measure(&exits);
+        graph.slots.push(Slot { node: graph.nodes.len(), state: graph.classes.len() });
         graph
     }
 
-    fn push(&mut self, class: Class, sources: &[u32], entry_cost: f32, place: Option<Place>) -> u32 {
-        let (index, first) = (self.states.len() as u32, self.sources.len() as u32);
-        self.sources.extend(sources);
-        let sources = first..self.sources.len() as u32;
-        self.states.push(State {
-            class,
-            entry_cost,
-            sources,
-            reach: index + 1,
-            frames_to_end: u32::MAX,
-            place,
-        });
-        index
+    /// Adds a node with its gaps and the words that leave it. Returns the last states of each word.
+    fn node<'a>(
+        &mut self,
+        mut exits: Vec<u32>,
+        gaps: &[(Class, f32)],
+        leaving: impl Iterator<Item = Chain<'a>>,
+        gate: Option<Gate>,
+    ) -> Vec<Vec<u32>> {
+        let (first_exit, first_head) = (self.exits.len() as u32, self.heads.len() as u32);
+        exits.extend(gaps.iter().map(|&(class, cost)| self.chain([(class, None)].into_iter(), cost)));
+        self.exits.extend(exits);
+        let ends = leaving.map(|chain| self.word(chain)).collect();
+        let (exits, heads) = (first_exit..self.exits.len() as u32, first_head..self.heads.len() as u32);
+        self.nodes.push(Node { exits, heads, gate });
+        ends
     }
 
-    fn measure(&mut self, ends: &[u32]) {
-        ends.iter().for_each(|&end| self.states[end as usize].frames_to_end = 0);
-        for index in (0..self.states.len()).rev() {
-            let frames = self.states[index].frames_to_end.saturating_add(1);
-            for link in self.states[index].sources.clone() {
-                let source = &mut self.states[self.sources[link as usize] as usize];
-                source.frames_to_end = source.frames_to_end.min(frames);
-                source.reach = source.reach.max(index as u32 + 1);
+    fn word(&mut self, Chain { word, cost, words }: Chain) -> Vec<u32> {
+        let lay = |(pronunciation, variant): (&Pronunciation, u16)| {
+            let mut classes: Vec<usize> =
+                pronunciation.phones.iter().flat_map(|&phone| classes_of(phone)).collect();
+            if classes.is_empty() {
+                classes = vec![OTHER.into(); STATES_PER_PHONE];
             }
-        }
-        for index in 1..self.states.len() {
-            self.states[index].reach = self.states[index].reach.max(self.states[index - 1].reach);
-        }
+            let place =
+                |state: usize| Place { word: word as u32, variant, phone: (state / STATES_PER_PHONE) as u32 };
+            let states =
+                classes.into_iter().enumerate().map(|(state, class)| (class as Class, Some(place(state))));
+            self.chain(states, cost + pronunciation.cost)
+        };
+        words[word].iter().zip(0..MOST_VARIANTS).map(lay).collect()
     }
 
-    /// The length of the quickest reading.
-    pub fn fewest_frames(&self) -> usize {
-        self.states[0].frames_to_end as usize
-    }
-
-    /// The class of each frame of a path.
-    pub fn classes(&self, path: &[u32]) -> Vec<Class> {
-        path.iter().map(|&state| self.states[state as usize].class).collect()
-    }
-
-    /// The words that a path passes through.
-    pub fn words(&self, path: &[u32]) -> Vec<AlignedWord> {
-        let place = |state: u32| self.states[state as usize].place;
-        let (mut words, mut start, mut current) = (Vec::<AlignedWord>::new(), 0, None);
-        for run in path.chunk_by(|&a, &b| place(a) == place(b)) {
-            let frames = start..start + run.len();
-            start = frames.end;
-            let Some(Place { word, variant, .. }) = place(run[0]) else { continue };
-            match words.last_mut() {
-                Some(last) if current == Some(word) => last.phones.push(frames),
-                _ => words.push(AlignedWord { variant: variant.into(), phones: vec![frames] }),
-            }
-            current = Some(word);
+    /// Returns its last state.
+    fn chain(&mut self, states: impl Iterator<Item = (Class, Option<Place>)>, cost: f32) -> u32 {
+        self.heads.push(Head { state: self.classes.len() as u32, cost });
+        for (index, (class, place)) in states.enumerate() {
+            self.classes.push(class);
+            self.places.push(place);
+            self.chain_costs.push(if index == 0 { f32::INFINITY } else { 0.0 });
         }
-        words
+        self.classes.len() as u32 - 1
+    }
+
+    /// The slot that holds a state.
+    pub fn slot_of(&self, state: usize) -> usize {
+        self.slots.partition_point(|slot| slot.state <= state) - 1
     }
 }

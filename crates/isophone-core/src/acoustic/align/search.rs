@@ -1,249 +1,285 @@
-//! The Viterbi search for the best path through a [`Graph`], fed a block of frames at a time.
+//! The Viterbi search for the best path through a [`Graph`].
 //!
-//! Only a band of states near the best one is kept, and the path is settled a minute behind the newest frame.
-//! Time therefore grows in step with the recording, and memory by four bytes a frame.
-//!
-//! Most states are entered from the one or two just before them, so a frame is a few vector passes over the band.
-//! Only the junctions around words with several pronunciations are taken one at a time.
+//! Only a band of phrases is searched at each frame: those near the best path, and those between the anchors on
+//! either side. When the record of choices is full, most of the best path is settled and the search starts again
+//! from there. Time therefore grows in step with the recording, and memory by four bytes a frame.
 
 use std::ops::Range;
 
-use ndarray::ArrayView2;
+use ndarray::{Array2, ArrayView2};
 
-use super::graph::Graph;
+use super::anchors::Anchor;
+use super::graph::{Graph, Node, Slot};
+use crate::acoustic::network::layers::position_of_largest;
 use crate::acoustic::phones::Class;
 use crate::simd;
 
 /// A score that no path has, yet one that can be added and subtracted.
 pub const IMPOSSIBLE: f32 = -1e9;
 const UNREACHED: f32 = f32::NEG_INFINITY;
-/// How many states to either side of the best may stay in the band.
-const HALF_BAND: usize = 2000;
-/// Frames that stay open to revision.
-const OPEN_FRAMES: usize = 6000;
-/// How many states back the vector pass looks. The scores begin with this many that stand for no state.
-const BACK: usize = 2;
+/// Phrases that are searched beyond the best path and the anchors, where anchors are close together and elsewhere.
+const ANCHORED_MARGIN: usize = 12;
+const OPEN_MARGIN: usize = 150;
+/// An anchor is close when it is within this many frames.
+const ANCHOR_REACH: usize = 1000;
+const WIDEST_BAND: usize = 3000;
+/// Frames for which the band stays in place.
+const BAND_FRAMES: usize = 32;
+const MOST_CHOICES: usize = if cfg!(test) { 1 << 21 } else { 1 << 26 };
+/// A transcript's times may be this many frames out at no cost. The cost of a word then rises to its most.
+const TIME_SLACK: usize = 100;
+const MOST_TIME_COST: f32 = 6.0;
 
-/// The graph as the vector passes read it: one entry for each state.
-struct Columns {
-    classes: Vec<Class>,
-    frames_to_end: Vec<u32>,
-    /// The cost of entering from one state back, and from two. It is infinite where there is no such way.
-    entry_costs: [Vec<f32>; BACK],
-    /// The states that have other ways in, and for each state the number of those before it.
-    junctions: Vec<u32>,
-    junctions_before: Vec<u32>,
+/// A path's score, and the state that it was last in.
+#[derive(Clone, Copy)]
+struct Arrival {
+    score: f32,
+    state: u32,
 }
 
-impl Columns {
-    fn new(Graph { states, sources }: &Graph) -> Self {
-        let mut entry_costs = [(); BACK].map(|()| vec![f32::INFINITY; states.len()]);
-        let (mut junctions, mut junctions_before) = (Vec::new(), vec![0]);
-        for (index, state) in (0..).zip(states) {
-            let sources = &sources[state.sources.start as usize..state.sources.end as usize];
-            if sources.len() <= BACK && sources.iter().copied().eq(index - sources.len() as u32..index) {
-                entry_costs[..sources.len()]
-                    .iter_mut()
-                    .for_each(|costs| costs[index as usize] = state.entry_cost);
-            } else {
-                junctions.push(index);
-            }
-            junctions_before.push(junctions.len() as u32);
-        }
-        let (classes, frames_to_end) = states.iter().map(|state| (state.class, state.frames_to_end)).unzip();
-        Self { classes, frames_to_end, entry_costs, junctions, junctions_before }
+impl Arrival {
+    const NONE: Self = Self { score: UNREACHED, state: 0 };
+
+    #[inline(always)]
+    fn or_better(self, other: Self) -> Self {
+        std::hint::select_unpredictable(other.score > self.score, other, self)
+    }
+
+    #[inline(always)]
+    fn less(self, cost: f32) -> Self {
+        Self { score: self.score - cost, ..self }
     }
 }
 
-/// How far a path may fall behind the best one. A long recording may hold whole sentences that its transcript
-/// lacks, and the right path must outlast them.
-fn beam_for(frames: usize) -> f32 {
-    (frames as f32 / 4.0).clamp(300.0, 2500.0)
+/// Where one frame's choices are kept: its first state and node, and their places in the records.
+struct Record {
+    first: Slot,
+    choices: usize,
+    sources: usize,
 }
 
-pub struct Search<'a> {
+struct Search<'a> {
     graph: &'a Graph,
-    columns: Columns,
-    beam: f32,
-    frames_left: usize,
-    /// Relative to the best state, and `UNREACHED` outside `band`. State `i` is at `i + BACK`.
+    /// State `i` is at `i + 1`. Those outside the band are `UNREACHED`.
     scores: Vec<f32>,
     /// The band's new scores, while the old ones are still needed.
     entered: Vec<f32>,
+    /// Of slots.
     band: Range<usize>,
-    best: usize,
-    /// For each open frame, the first state of its band and where its choices begin.
-    open: Vec<(usize, usize)>,
-    /// How each state was reached: 0 from itself, otherwise from that one of its sources, counted from the last.
-    choices: Vec<u8>,
-    settled: Vec<u32>,
+    records: Vec<Record>,
+    /// Whether each state was entered, or stayed in.
+    choices: Vec<bool>,
+    /// The state from which each node was reached.
+    sources: Vec<u32>,
+}
+
+/// A state for each frame, or `None` if a forced text does not fit into them. `scores` gives a row for each of some
+/// frames, with a finite score for every class.
+pub fn best_path(
+    graph: &Graph,
+    frames: usize,
+    anchors: &[Anchor],
+    scores: impl Fn(Range<usize>) -> Array2<f32>,
+) -> Option<Vec<u32>> {
+    let mut path: Vec<u32> = Vec::with_capacity(frames);
+    loop {
+        let mut search = Search::new(graph, path.last().map_or(0, |&state| state as usize));
+        let mut frame = path.len();
+        while frame < frames && search.choices.len() < MOST_CHOICES {
+            let block = scores(frame..frames.min(frame + 8 * BAND_FRAMES));
+            for rows in block.axis_chunks_iter(ndarray::Axis(0), BAND_FRAMES) {
+                search.advance(rows, frame, search.next_band(frame, frames, anchors));
+                frame += rows.nrows();
+            }
+        }
+        if frame == frames {
+            path.extend(search.path_to(search.last_state()?));
+            return Some(path);
+        }
+        let open = search.path_to(search.best_state() as u32);
+        path.extend(&open[..(2 * open.len()).div_ceil(3)]);
+    }
 }
 
 impl<'a> Search<'a> {
-    /// `None` if the transcript cannot be said in so few frames.
-    pub fn new(graph: &'a Graph, frames: usize) -> Option<Self> {
-        let mut scores = vec![UNREACHED; BACK + graph.states.len()];
-        scores[BACK] = 0.0;
-        (frames >= graph.fewest_frames()).then(|| Self {
+    fn new(graph: &'a Graph, state: usize) -> Self {
+        let mut scores = vec![UNREACHED; 1 + graph.classes.len()];
+        scores[1 + state] = 0.0;
+        let slot = graph.slot_of(state);
+        Self {
             graph,
-            columns: Columns::new(graph),
-            entered: Vec::new(),
-            beam: beam_for(frames),
-            frames_left: frames,
             scores,
-            band: 0..1,
-            best: 0,
-            open: Vec::new(),
+            entered: Vec::new(),
+            band: slot..slot + 1,
+            records: Vec::new(),
             choices: Vec::new(),
-            settled: Vec::new(),
-        })
+            sources: Vec::new(),
+        }
     }
 
-    /// For a part of a recording of this many frames.
-    pub fn within(self, recording_frames: usize) -> Self {
-        Self { beam: beam_for(recording_frames), ..self }
+    fn states(&self, band: &Range<usize>) -> Range<usize> {
+        self.graph.slots[band.start].state..self.graph.slots[band.end].state
     }
 
-    /// Takes the next frames: a row each, with a finite score for every class.
-    pub fn advance(&mut self, frames: ArrayView2<f32>) {
-        for frame in frames.as_standard_layout().rows() {
-            let frame = frame.to_slice().expect("the layout is standard");
-            let band = self.band.start..self.graph.states[self.band.end - 1].reach as usize;
+    fn best_state(&self) -> usize {
+        let states = self.states(&self.band);
+        states.start + position_of_largest(&self.scores[1..][states])
+    }
+
+    fn next_band(&self, frame: usize, frames: usize, anchors: &[Anchor]) -> Range<usize> {
+        let (best, slots) = (self.graph.slot_of(self.best_state()), self.graph.slots.len() - 1);
+        let passed = anchors.partition_point(|anchor| anchor.frame < frame);
+        let behind = anchors[..passed].last().copied().unwrap_or(Anchor { frame: 0, phrase: 0 });
+        let ahead = anchors.get(passed).copied().unwrap_or(Anchor { frame: frames, phrase: slots });
+        let is_anchored = !anchors.is_empty() && ahead.frame - behind.frame < ANCHOR_REACH;
+        let margin = if is_anchored { ANCHORED_MARGIN } else { OPEN_MARGIN };
+        let can_jump = self.graph.skip_opening_cost.is_finite() && ahead.frame - frame < ANCHOR_REACH;
+        let furthest = best.max(if can_jump { ahead.phrase } else { behind.phrase });
+        let end = slots.min(furthest + margin);
+        let start = if anchors.is_empty() { best } else { best.min(behind.phrase) }.saturating_sub(margin);
+        // A transcript may run on far beyond its recording, and then the end of the text is no guide.
+        let end = if passed == anchors.len() { end.min(start + WIDEST_BAND) } else { end };
+        start.max(self.band.start).max(end.saturating_sub(WIDEST_BAND))..end
+    }
+
+    fn advance(&mut self, rows: ArrayView2<f32>, first_frame: usize, band: Range<usize>) {
+        let (old, states) = (self.states(&self.band), self.states(&band));
+        let best = self.scores[1 + self.best_state()].max(IMPOSSIBLE);
+        self.scores[1..][old.clone()].iter_mut().for_each(|score| *score -= best);
+        for (row, frame) in rows.rows().into_iter().zip(first_frame..) {
+            let row = row.to_slice().expect("rows are contiguous");
             simd::vectorised(
                 #[inline(always)]
                 || {
-                    self.enter(band.clone());
-                    self.hear(band.clone(), frame);
-                    self.narrow(band);
+                    self.follow_chains(&band);
+                    self.cross_nodes(&band, frame);
+                    let scores = self.scores[1..][states.clone()].iter_mut();
+                    for ((score, entered), &class) in
+                        scores.zip(&self.entered).zip(&self.graph.classes[states.clone()])
+                    {
+                        *score = entered + row[usize::from(class)];
+                    }
                 },
             );
-            if self.open.len() == 2 * OPEN_FRAMES {
-                self.settle();
+            if self.band != band {
+                self.scores[1..][old.start..states.start].fill(UNREACHED);
+                self.scores[1..][states.end..old.end.max(states.end)].fill(UNREACHED);
+                self.band = band.clone();
             }
         }
     }
 
-    /// Finds the best way into each state of the band.
+    /// Lets each state of the band be stayed in, or entered from the one before it.
     #[inline(always)]
-    fn enter(&mut self, band: Range<usize>) {
-        let (first_choice, width) = (self.choices.len(), band.len());
-        self.open.push((band.start, first_choice));
-        self.choices.resize(first_choice + width, 0);
+    fn follow_chains(&mut self, band: &Range<usize>) {
+        let (states, first) = (self.states(band), self.choices.len());
+        self.records.push(Record {
+            first: self.graph.slots[band.start],
+            choices: first,
+            sources: self.sources.len(),
+        });
+        let width = states.len();
+        self.choices.resize(first + width, false);
         self.entered.resize(width, 0.0);
-        let (entered, choices) = (&mut self.entered[..width], &mut self.choices[first_choice..][..width]);
-
-        let Columns { entry_costs: [near_costs, far_costs], junctions, junctions_before, .. } = &self.columns;
-        let (near_costs, far_costs) = (&near_costs[band.start..][..width], &far_costs[band.start..][..width]);
-        let scores = &self.scores[band.start..];
-        let (far, near, own) = (&scores[..width], &scores[1..][..width], &scores[BACK..][..width]);
+        let (entered, choices) = (&mut self.entered[..width], &mut self.choices[first..][..width]);
+        let (before, own) =
+            (&self.scores[states.start..][..width], &self.scores[states.start + 1..][..width]);
+        let costs = &self.graph.chain_costs[states][..width];
         for index in 0..width {
-            let (far, near) = (far[index] - far_costs[index], near[index] - near_costs[index]);
-            let (score, way) = if far > own[index] { (far, 2) } else { (own[index], 0) };
-            (entered[index], choices[index]) = if near > score { (near, 1) } else { (score, way) };
+            let moved = before[index] - costs[index];
+            choices[index] = moved > own[index];
+            entered[index] = if moved > own[index] { moved } else { own[index] };
         }
+    }
 
-        for &junction in
-            &junctions[junctions_before[band.start] as usize..junctions_before[band.end] as usize]
-        {
-            let (state, index) = (&self.graph.states[junction as usize], junction as usize - band.start);
-            let (mut score, mut way) = (own[index], 0);
-            for link in state.sources.clone() {
-                let other = self.scores[BACK + self.graph.sources[link as usize] as usize] - state.entry_cost;
-                way = std::hint::select_unpredictable(other > score, state.sources.end - link, way);
-                score = if other > score { other } else { score };
+    /// Lets the heads of the band's chains be entered. Paths that the band is leaving behind may skip into it.
+    #[inline(always)]
+    fn cross_nodes(&mut self, band: &Range<usize>, frame: usize) {
+        let Self { graph, scores, entered, choices, sources, .. } = self;
+        let (first, first_choice) = (graph.slots[band.start], choices.len() - entered.len());
+        let mut passage = Passage::default();
+        for index in graph.slots[self.band.start].node..graph.slots[band.end].node {
+            let node = &graph.nodes[index];
+            let arrival = passage.arrive(graph, node, scores);
+            if index < first.node {
+                continue;
             }
-            (entered[index], choices[index]) = (score, way as u8);
-        }
-    }
-
-    /// Adds the frame's scores, and makes them relative to the best.
-    #[inline(always)]
-    fn hear(&mut self, band: Range<usize>, frame: &[f32]) {
-        self.frames_left -= 1;
-        let scores = &mut self.scores[BACK + band.start..BACK + band.end];
-        for (score, &class) in scores.iter_mut().zip(&self.columns.classes[band.clone()]) {
-            *score = frame[usize::from(class)];
-        }
-        // Dropping paths that can no longer finish guarantees that the band holds one that does.
-        let frames_left = self.frames_left as u32;
-        for ((score, entered), &needed) in
-            scores.iter_mut().zip(&self.entered).zip(&self.columns.frames_to_end[band])
-        {
-            let heard = *score + entered;
-            *score = if needed <= frames_left { heard } else { UNREACHED };
-        }
-        let top = simd::largest(scores);
-        for score in scores {
-            *score -= top;
-        }
-    }
-
-    /// Drops the states at either end of the band that have fallen out of the beam.
-    #[inline(always)]
-    fn narrow(&mut self, band: Range<usize>) {
-        let scores = &mut self.scores[BACK + band.start..BACK + band.end];
-        let best = simd::position(scores, 0.0).unwrap_or(0);
-        let first =
-            (best.saturating_sub(HALF_BAND)..best).find(|&at| scores[at] > -self.beam).unwrap_or(best);
-        let last =
-            (best..scores.len().min(best + HALF_BAND)).rfind(|&at| scores[at] > -self.beam).unwrap_or(best);
-        scores[..first].fill(UNREACHED);
-        scores[last + 1..].fill(UNREACHED);
-        self.best = band.start + best;
-        self.band = band.start + first..band.start + last + 1;
-    }
-
-    /// The state that came before `state` at an open frame.
-    fn before(&self, frame: usize, state: u32) -> u32 {
-        let (first_state, first_choice) = self.open[frame];
-        match self.choices[first_choice + state as usize - first_state] {
-            0 => state,
-            way => {
-                self.graph.sources[(self.graph.states[state as usize].sources.end - u32::from(way)) as usize]
+            sources.push(arrival.state);
+            let lateness = node
+                .gate
+                .as_ref()
+                .and_then(|gate| gate.expected.as_ref())
+                .map_or(0.0, |expected| time_cost(expected, frame));
+            for head in &graph.heads[node.heads.start as usize..node.heads.end as usize] {
+                let is_late = lateness > 0.0 && graph.places[head.state as usize].is_some();
+                let score = arrival.score - head.cost - if is_late { lateness } else { 0.0 };
+                let at = head.state as usize - first.state;
+                choices[first_choice + at] = score > entered[at];
+                entered[at] = if score > entered[at] { score } else { entered[at] };
             }
         }
     }
 
-    fn best_open_path(&self) -> Vec<u32> {
-        let mut path = vec![self.best as u32; self.open.len()];
-        for frame in (1..path.len()).rev() {
-            path[frame - 1] = self.before(frame, path[frame]);
+    /// The state in which the best path through the whole text ends.
+    fn last_state(&self) -> Option<u32> {
+        let (mut passage, nodes) =
+            (Passage::default(), &self.graph.nodes[self.graph.slots[self.band.start].node..]);
+        let end = nodes.iter().fold(Arrival::NONE, |_, node| passage.arrive(self.graph, node, &self.scores));
+        (end.score > UNREACHED).then_some(end.state)
+    }
+
+    fn path_to(&self, mut state: u32) -> Vec<u32> {
+        let mut path = vec![0; self.records.len()];
+        for (step, record) in path.iter_mut().zip(&self.records).rev() {
+            *step = state;
+            if !self.choices[record.choices + state as usize - record.first.state] {
+                continue;
+            }
+            state = if self.graph.chain_costs[state as usize] == 0.0 {
+                state - 1
+            } else {
+                let head = self.graph.heads.partition_point(|head| head.state < state) as u32;
+                let node = self.graph.nodes.partition_point(|node| node.heads.end <= head);
+                self.sources[record.sources + node - record.first.node]
+            };
         }
         path
     }
+}
 
-    /// Fixes the older half of the best path, and drops the paths that do not continue it.
-    fn settle(&mut self) {
-        let path = self.best_open_path();
-        for index in self.band.clone() {
-            let (mut frame, mut state) = (path.len() - 1, index as u32);
-            while self.scores[BACK + index] > UNREACHED && state != path[frame] {
-                if frame < OPEN_FRAMES {
-                    self.scores[BACK + index] = UNREACHED;
-                }
-                (frame, state) = (frame - 1, self.before(frame, state));
-            }
-        }
-        self.settled.extend(&path[..OPEN_FRAMES]);
-        let dropped = self.open[OPEN_FRAMES].1;
-        self.choices.drain(..dropped);
-        self.open.drain(..OPEN_FRAMES);
-        self.open.iter_mut().for_each(|(_, first_choice)| *first_choice -= dropped);
-    }
+/// The paths that are passing over phrases within one frame.
+struct Passage {
+    over_markup: Arrival,
+    skipping: Arrival,
+}
 
-    /// A state for each frame.
-    pub fn finish(mut self) -> Vec<u32> {
-        let open = self.best_open_path();
-        self.settled.extend(open);
-        self.settled
+impl Default for Passage {
+    fn default() -> Self {
+        Self { over_markup: Arrival::NONE, skipping: Arrival::NONE }
     }
 }
 
-/// The best path for frames that are all at hand.
-pub fn best_path(graph: &Graph, frames: ArrayView2<f32>) -> Option<Vec<u32>> {
-    let mut search = Search::new(graph, frames.nrows())?;
-    search.advance(frames);
-    Some(search.finish())
+impl Passage {
+    /// The best way to a node. Nodes are taken in order.
+    #[inline(always)]
+    fn arrive(&mut self, graph: &Graph, node: &Node, scores: &[f32]) -> Arrival {
+        let mut best = Arrival::NONE;
+        for &state in &graph.exits[node.exits.start as usize..node.exits.end as usize] {
+            best = best.or_better(Arrival { score: scores[1 + state as usize], state });
+        }
+        if let Some(gate) = &node.gate {
+            best = best.or_better(self.over_markup).or_better(self.skipping);
+            self.over_markup = best.less(gate.markup_cost);
+            self.skipping = self.skipping.or_better(best.less(graph.skip_opening_cost)).less(gate.skip_cost);
+        }
+        best
+    }
+}
+
+#[inline(always)]
+fn time_cost(expected: &Range<usize>, frame: usize) -> f32 {
+    let distance = expected.start.saturating_sub(frame).max(frame.saturating_sub(expected.end));
+    MOST_TIME_COST * (distance.saturating_sub(TIME_SLACK) as f32 / TIME_SLACK as f32).min(1.0)
 }
 
 /// The best score of passing through all of `classes` in order within the first 0, 1, 2… of `frames`.
@@ -264,85 +300,4 @@ pub fn prefix_scores(
         ends.push(states[classes.len()]);
     }
     ends
-}
-
-#[cfg(test)]
-mod tests {
-    use ndarray::Array2;
-    use rand::RngExt;
-
-    use super::*;
-    use crate::acoustic::align::graph::AlignedWord;
-    use crate::acoustic::phones::{Variants, class_count, classes_of};
-
-    const PHONES: usize = 12;
-
-    /// A random transcript, noisy scores for one reading of it, and that reading.
-    fn reading(word_count: usize, noise: f32, seed: u64) -> (Vec<Variants>, Array2<f32>, Vec<AlignedWord>) {
-        let mut random = crate::random::generator(seed, 0);
-        let (mut words, mut truth, mut classes) = (Vec::new(), Vec::new(), Vec::new());
-        for _ in 0..word_count {
-            classes.extend(vec![0; 10 * random.random_range(0..2)]);
-            let phones: Vec<u16> = (0..3).map(|_| random.random_range(0..PHONES as u16)).collect();
-            let variants = vec![phones.clone(), vec![(phones[0] + 1) % PHONES as u16, phones[1]]];
-            let variant = random.random_range(0..2);
-            let mut say = |&phone: &u16| {
-                let start = classes.len();
-                classes_of(phone).for_each(|class| classes.extend(vec![class; random.random_range(1..5)]));
-                start..classes.len()
-            };
-            truth.push(AlignedWord { variant, phones: variants[variant].iter().map(&mut say).collect() });
-            words.push(variants);
-        }
-        let scores = Array2::from_shape_fn((classes.len(), class_count(PHONES)), |(frame, class)| {
-            random.random_range(-noise..0.0) - if class == classes[frame] { 0.0 } else { 6.0 }
-        });
-        (words, scores, truth)
-    }
-
-    #[test]
-    fn score_equals_that_of_a_search_without_pruning() {
-        for seed in 0..5 {
-            let (words, frames, _) = reading(6, 20.0, seed);
-            let graph = Graph::new(&words);
-            let mut scores = vec![UNREACHED; graph.states.len()];
-            scores[0] = 0.0;
-            for frame in frames.rows() {
-                let next = graph.states.iter().zip(&scores).map(|(state, &stay)| {
-                    let entries =
-                        state.sources.clone().map(|link| scores[graph.sources[link as usize] as usize]);
-                    entries.fold(stay, |best, score| best.max(score - state.entry_cost))
-                        + frame[state.class as usize]
-                });
-                scores = next.collect();
-            }
-            let ends = graph.states.iter().zip(scores).filter(|(state, _)| state.frames_to_end == 0);
-            let expected = ends.map(|(_, score)| score).fold(UNREACHED, f32::max);
-            let (mut found, mut before) = (0.0, 0);
-            for (frame, index) in frames.rows().into_iter().zip(best_path(&graph, frames.view()).unwrap()) {
-                let state = &graph.states[index as usize];
-                found += frame[state.class as usize] - if index == before { 0.0 } else { state.entry_cost };
-                before = index;
-            }
-            assert!((found - expected).abs() < 0.05);
-        }
-    }
-
-    #[test]
-    fn a_long_reading_is_recovered_with_its_variants_and_pauses() {
-        let (words, frames, truth) = reading(1200, 0.5, 7);
-        assert!(frames.nrows() > 4 * OPEN_FRAMES);
-        let graph = Graph::new(&words);
-        assert_eq!(graph.words(&best_path(&graph, frames.view()).unwrap()), truth);
-    }
-
-    #[test]
-    fn every_word_is_placed_whenever_there_are_enough_frames() {
-        let graph = Graph::new(&reading(300, 1.0, 3).0);
-        let silence =
-            |frames| Array2::from_shape_fn((frames, class_count(PHONES)), |(_, class)| -(class as f32));
-        let path = best_path(&graph, silence(graph.fewest_frames()).view()).unwrap();
-        assert_eq!(graph.words(&path).len(), 300);
-        assert!(best_path(&graph, silence(graph.fewest_frames() - 1).view()).is_none());
-    }
 }

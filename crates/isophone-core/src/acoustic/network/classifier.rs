@@ -16,8 +16,9 @@ const PRIOR_WEIGHT: f32 = 0.5;
 pub const WORST_SCORE: f32 = -12.0;
 /// What a frame of speech costs inside a pause: a repeated word or a cough must have somewhere to go.
 pub const STRAY_SPEECH: f32 = -4.5;
-/// What a frame costs inside a word whose sounds are unknown.
-const UNKNOWN_SOUND: f32 = -2.0;
+/// What a frame costs inside a word whose sounds are unknown, or in a passage that the text lacks. A weak
+/// learner's own words cost a little less.
+pub const UNKNOWN_SOUND: f32 = -3.0;
 
 #[derive(Clone, Debug, PartialEq)]
 pub struct AcousticNetwork {
@@ -83,4 +84,10 @@ impl AcousticNetwork {
         );
         log_posteriors
     }
+}
+
+/// The mean of the networks' scores for the same frames. There is at least one.
+pub fn mean_scores(mut scores: impl ExactSizeIterator<Item = Array2<f32>>) -> Array2<f32> {
+    let (count, first) = (scores.len() as f32, scores.next().expect("a model has a network"));
+    if count == 1.0 { first } else { scores.fold(first, |sum, other| sum + other) * count.recip() }
 }

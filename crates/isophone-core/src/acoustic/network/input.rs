@@ -32,6 +32,9 @@ const SECOND: usize = 100;
 /// The mean spectrum of a single word is mostly its vowel, so it is trusted only as frames add up.
 const PRIOR_FRAMES: f32 = 30.0;
 
+const SHORTEST_WORD_FRAMES: usize = 3;
+const TIGHT_WORD_FRAMES: usize = 40;
+
 pub struct Input {
     pub frames: Array2<f32>,
     /// How far the loud frames stand above the quiet ones, in dB.
@@ -130,7 +133,8 @@ impl Input {
 
     /// Whether the sound varies too little to be speech, as with silence, hiss, a hum or a tone.
     pub fn is_steady(&self) -> bool {
-        self.contrast < 4.0
+        // A word that was cut out tightly has no pause to stand out from.
+        self.contrast < 4.0 && !(SHORTEST_WORD_FRAMES..TIGHT_WORD_FRAMES).contains(&self.len())
     }
 
     pub fn len(&self) -> usize {

@@ -14,6 +14,7 @@ pub const SHARDS: usize = 4;
 const MOMENTUM: f32 = 0.9;
 const WARM_UP_STEPS: f32 = 10.0;
 
+#[derive(Clone)]
 pub struct Optimiser {
     pub network: Network,
     velocities: Vec<Array2<f32>>,
@@ -32,6 +33,10 @@ impl Optimiser {
 
     pub fn steps_taken(&self) -> usize {
         self.step
+    }
+
+    pub fn steps(&self) -> usize {
+        self.steps
     }
 
     pub fn is_done(&self) -> bool {

@@ -5,4 +5,5 @@ pub mod phone_scorer;
 pub mod predictors;
 pub mod ratings;
 pub mod regression;
+pub mod rivals;
 pub mod scorer;

@@ -12,6 +12,12 @@ use super::ratings::{ESTIMATES, Ratings};
 use super::regression::predict_linear;
 use crate::acoustic::network::layers::Network;
 
+/// So much speech between two words is a restart or a repeat, which costs at least this much fluency.
+const LEAST_RESTART_FRAMES: f32 = 20.0;
+const LEAST_RESTART_LOSS: f32 = 0.3;
+/// The share of a loss of fluency that the total feels.
+const FLUENCY_SHARE: f32 = 0.2;
+
 #[derive(Clone, Debug, PartialEq)]
 pub struct Scorer {
     /// For each phone, its mean measures when well said, and its mean rating.
@@ -38,8 +44,27 @@ impl Scorer {
             && self.sentences.dim() == (SENTENCE_COLUMNS + 1, 4)
     }
 
+    /// As [`Self::mean_scores`], but a restart or a repeat costs only fluency, and through that a little of the total.
+    pub fn score(&self, mut networks: Vec<Vec<PhoneEvidence>>) -> Ratings {
+        let as_said = self.mean_scores(&networks);
+        let restarts: Vec<_> = networks
+            .iter_mut()
+            .flatten()
+            .filter(|phone| phone.stray_before >= LEAST_RESTART_FRAMES)
+            .collect();
+        if restarts.is_empty() {
+            return as_said;
+        }
+        restarts.into_iter().for_each(|phone| (phone.pause_before, phone.stray_before) = (0, 0.0));
+        let mut tidied = self.mean_scores(&networks);
+        let [_, fluency, _, total] = &mut tidied.sentence;
+        let loss = (*fluency - as_said.sentence[1]).max(LEAST_RESTART_LOSS).min(*fluency);
+        (*fluency, *total) = (*fluency - loss, (*total - FLUENCY_SHARE * loss).max(0.0));
+        tidied
+    }
+
     /// The mean over what each network heard of the same phones. A word with no phones gets no rating.
-    pub fn score(&self, networks: &[Vec<PhoneEvidence>]) -> Ratings {
+    fn mean_scores(&self, networks: &[Vec<PhoneEvidence>]) -> Ratings {
         let all: Vec<Ratings> = networks.iter().map(|evidence| self.score_one(evidence)).collect();
         let mean = |score: &dyn Fn(&Ratings) -> f32| all.iter().map(score).sum::<f32>() / all.len() as f32;
         Ratings {

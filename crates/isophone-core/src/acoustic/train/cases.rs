@@ -4,13 +4,16 @@
 //! the microphone or the voice. Well-read ones are also heard against a transcript with one wrong phone: experts
 //! rarely meet a single clear error in good speech, and the scorer would otherwise excuse it.
 
+use ndarray::s;
 use rand::RngExt;
 
 use super::conditions::Conditions;
 use super::corpus::Utterance;
+use crate::acoustic::align::passes::locate_all;
+use crate::acoustic::align::scores::Scores;
 use crate::acoustic::network::classifier::AcousticNetwork;
 use crate::acoustic::network::input::Input;
-use crate::acoustic::phones::{Phone, Variants};
+use crate::acoustic::phones::{Phone, Pronunciation, Variants};
 use crate::acoustic::score::evidence::{Heard, PhoneEvidence};
 use crate::acoustic::score::ratings::Ratings;
 use crate::random::Generator;
@@ -19,6 +22,9 @@ use crate::random::Generator;
 pub const WELL_SAID: f32 = 1.8;
 /// How often a well-read utterance is also heard against a wrong transcript.
 const SWAPPED_SHARE: f64 = 0.4;
+/// Unrated single sentences come by the thousand, so only this share of them is used.
+const SENTENCE_FRAMES: usize = 900;
+const SHORT_UNRATED_SHARE: f64 = 0.4;
 /// Longer unrated recordings are not used: their many perfect phones would swamp the rated ones.
 const LONGEST_UNRATED_FRAMES: usize = 2000;
 
@@ -41,17 +47,21 @@ pub fn cases(
     let (mel, speaker, mut cases) = (utterance.mel.view(), utterance.speaker, Vec::new());
     let alterations = match utterance.ratings {
         Some(_) => [false, true, true].as_slice(),
+        None if mel.nrows() < SENTENCE_FRAMES && !random.random_bool(SHORT_UNRATED_SHARE) => &[],
         None if mel.nrows() <= LONGEST_UNRATED_FRAMES => &[false, true],
         None => &[],
     };
     for &altered in alterations {
-        let input = if altered {
-            Input::new(Conditions::random(random).apply(mel, random).view())
-        } else {
-            Input::new(mel)
+        let mel = if altered { Conditions::random(random).apply(mel, random) } else { mel.to_owned() };
+        let heard = Heard::new(network, &Input::new(mel.view()));
+        let scores = Scores::new(mel.nrows(), heard.scores.ncols(), |frames| {
+            heard.scores.slice(s![frames, ..]).to_owned()
+        });
+        let evidence_of = |words: &[Variants]| {
+            let evidence = heard.evidence(&locate_all(words, mel.view(), &scores)?, words);
+            (!evidence.is_empty()).then_some(evidence)
         };
-        let heard = Heard::new(network, &input);
-        let Some(evidence) = heard.evidence(&utterance.words) else { continue };
+        let Some(evidence) = evidence_of(&utterance.words) else { continue };
         let ratings = utterance.ratings.clone().unwrap_or_else(|| Ratings {
             phones: vec![2.0; evidence.len()],
             words: vec![10.0; utterance.words.len()],
@@ -59,7 +69,7 @@ pub fn cases(
         });
         let whole = Case { evidence, ratings, speaker, swapped: None };
         if whole.ratings.sentence[0] >= 8.0 && random.random_bool(SWAPPED_SHARE) {
-            cases.extend(with_a_wrong_phone(&whole, &heard, phones, random));
+            cases.extend(with_a_wrong_phone(&whole, &evidence_of, phones, random));
         }
         // As short as a rated sentence, so that length does not give a model reading away.
         let unrated_part =
@@ -72,17 +82,22 @@ pub fn cases(
     cases
 }
 
-fn with_a_wrong_phone(case: &Case, heard: &Heard, phones: usize, random: &mut Generator) -> Option<Case> {
+fn with_a_wrong_phone(
+    case: &Case,
+    evidence_of: &dyn Fn(&[Variants]) -> Option<Vec<PhoneEvidence>>,
+    phones: usize,
+    random: &mut Generator,
+) -> Option<Case> {
     let swapped = Some(random.random_range(0..case.evidence.len()))
         .filter(|&index| case.ratings.phones[index] >= WELL_SAID)?;
-    let mut words: Vec<Variants> = vec![vec![Vec::new()]; case.ratings.words.len()];
+    let mut words: Vec<Variants> = vec![vec![Pronunciation::default()]; case.ratings.words.len()];
     for (index, phone) in case.evidence.iter().enumerate() {
         let step = if index == swapped { random.random_range(1..phones.max(2)) } else { 0 };
-        words[phone.word][0].push(((usize::from(phone.phone) + step) % phones) as Phone);
+        words[phone.word][0].phones.push(((usize::from(phone.phone) + step) % phones) as Phone);
     }
     let mut ratings = case.ratings.clone();
     ratings.phones[swapped] = 0.0;
-    Some(Case { evidence: heard.evidence(&words)?, ratings, speaker: case.speaker, swapped: Some(swapped) })
+    Some(Case { evidence: evidence_of(&words)?, ratings, speaker: case.speaker, swapped: Some(swapped) })
 }
 
 impl Case {

@@ -11,10 +11,8 @@ use rayon::prelude::*;
 
 use super::corpus::{LONGEST_STARTING_FRAMES, Progress, TrainingError, Utterance};
 use crate::acoustic::align::alignment::Alignment;
-use crate::acoustic::align::graph::Graph;
-use crate::acoustic::align::search::Search;
-use crate::acoustic::network::input::{BANDS, Input, blocks, levels, speech_threshold};
-use crate::acoustic::phones::{Class, OTHER, SILENCE, classes_of};
+use crate::acoustic::network::input::{Input, levels, speech_threshold};
+use crate::acoustic::phones::{Class, OTHER, SILENCE, Variants, classes_of};
 use crate::features::{cepstra_of, with_deltas};
 use crate::linalg::{cholesky, matmul, solve_lower};
 use crate::random::Generator;
@@ -51,12 +49,17 @@ pub fn first_alignments(
         short.par_iter().map(|utterance| features_of(utterance.mel.view())).collect();
     let mut labels: Vec<Option<Vec<Class>>> =
         short.iter().map(|utterance| Some(spread_evenly(utterance))).collect();
+    // Until the Gaussians know what a phone sounds like, they cannot tell when it was left out.
+    let usual =
+        |variants: &Variants| variants.iter().filter(|variant| variant.cost == 0.0).cloned().collect();
+    let texts: Vec<Vec<Variants>> =
+        short.iter().map(|utterance| utterance.words.iter().map(usual).collect()).collect();
     for pass in 0..DIAGONAL_PASSES + FULL_PASSES {
         let gaussians = Gaussians::fit(&features, &labels, classes, pass >= DIAGONAL_PASSES);
-        labels = short
+        labels = texts
             .par_iter()
             .zip(&features)
-            .map(|(utterance, features)| Some(gaussians.align(utterance, features)?.classes))
+            .map(|(words, features)| Some(gaussians.align(words, features)?.classes))
             .collect();
         progress.step()?;
     }
@@ -65,7 +68,7 @@ pub fn first_alignments(
         return Err(TrainingError::NoShortUtterance);
     }
     let align = |utterance: &Utterance| {
-        let mut alignment = gaussians.align(utterance, &features_of(utterance.mel.view()))?;
+        let mut alignment = gaussians.align(&utterance.words, &features_of(utterance.mel.view()))?;
         alignment.sharpen(utterance.mel.view());
         Some(alignment.classes)
     };
@@ -91,7 +94,7 @@ fn spread_evenly(utterance: &Utterance) -> Vec<Class> {
     let states: Vec<usize> = utterance
         .words
         .iter()
-        .flat_map(|variants| &variants[0])
+        .flat_map(|variants| &variants[0].phones)
         .flat_map(|&phone| classes_of(phone))
         .collect();
     let mut labels = vec![SILENCE; levels.len()];
@@ -163,14 +166,10 @@ impl Gaussians {
         Self { full, weights }
     }
 
-    fn align(&self, utterance: &Utterance, features: &Array2<f32>) -> Option<Alignment> {
-        let graph = Graph::new(&utterance.words);
-        let mut search = Search::new(&graph, features.nrows())?;
-        for frames in blocks(features.nrows()) {
-            let products = products(features.slice(s![frames, ..]), self.full);
-            search.advance(matmul(products.view(), self.weights.t()).view());
-        }
-        Some(Alignment::along(&graph, &search.finish()))
+    fn align(&self, words: &[Variants], features: &Array2<f32>) -> Option<Alignment> {
+        Alignment::forced(words, 0..words.len(), features.nrows(), |frames| {
+            matmul(products(features.slice(s![frames, ..]), self.full).view(), self.weights.t())
+        })
     }
 }
 

@@ -1,5 +1,6 @@
 //! Making networks and scorers from transcribed speech.
 
+pub mod batches;
 pub mod cases;
 pub mod conditions;
 pub mod corpus;
@@ -7,3 +8,4 @@ pub mod flat_start;
 pub mod model;
 pub mod network;
 pub mod scorer;
+pub mod transfer;

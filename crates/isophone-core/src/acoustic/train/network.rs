@@ -1,255 +1,149 @@
 //! Training an [`AcousticNetwork`] on transcribed speech.
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use std::collections::BTreeSet;
+
+use ndarray::Array1;
 use rand::RngExt;
-use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use super::conditions::Conditions;
+use super::batches::{CHUNK_FRAMES, Example, Pool, targets};
 use super::corpus::{Progress, TrainingError, Utterance};
-use crate::acoustic::align::alignment::align;
+use crate::acoustic::align::alignment::Alignment;
+use crate::acoustic::align::scores::Scores;
+use crate::acoustic::align::text::Text;
 use crate::acoustic::network::classifier::AcousticNetwork;
-use crate::acoustic::network::input::{BANDS, Input, STEP_WIDTH, STRIDE, push_steps};
-use crate::acoustic::network::layers::{Network, softmax};
+use crate::acoustic::network::input::{Input, STEP_WIDTH, STRIDE};
+use crate::acoustic::network::layers::Network;
 use crate::acoustic::network::optimiser::{Optimiser, SHARDS};
-use crate::acoustic::phones::{Class, OTHER, SILENCE, phone_of};
-use crate::random::{Generator, generator};
+use crate::acoustic::phones::{Class, SILENCE};
+use crate::random::Generator;
 
-const WIDTH: usize = 192;
-const DEPTH: usize = 4;
-/// A batch is made of chunks of about a second, each from another place.
-const CHUNK_STEPS: usize = 32;
-const CHUNK_FRAMES: usize = CHUNK_STEPS * STRIDE;
-const MOST_CHUNKS_PER_SHARD: usize = 12;
+/// The width and the number of middle layers, and those for a corpus of at least `LARGE_CORPUS_FRAMES`.
+const SHAPE: (usize, usize) = (192, 4);
+const LARGE_SHAPE: (usize, usize) = (256, 5);
+/// Three hours.
+const LARGE_CORPUS_FRAMES: usize = 1_080_000;
+const MOST_CHUNKS_PER_SHARD: usize = 16;
 /// An epoch is at most this long, 14 hours, however large the corpus.
 const MOST_EPOCH_FRAMES: usize = 5_000_000;
 /// Frames that are altered and shuffled together.
 const POOL_FRAMES: usize = 400_000;
-const LABEL_SMOOTHING: f32 = 0.04;
+const PEAK_RATE: f32 = 0.04;
+/// For a network that is already trained, and should not forget it.
+const TUNING_RATE: f32 = 0.004;
+const WEIGHT_DECAY: f32 = 0.05;
 
-/// What one frame should be heard as.
-#[derive(Clone, Copy)]
-struct Target {
-    class: Class,
-    /// The share that goes to [`OTHER`] instead, because the phone was said badly.
-    doubt: f32,
+/// An utterance with a class for each frame.
+pub type Labelled<'a> = (&'a Utterance, &'a [Class]);
+
+/// A network part of the way through its training. A copy can go on with other speech.
+#[derive(Clone)]
+pub struct Trainer<'a> {
+    optimiser: Optimiser,
+    examples: Vec<Example<'a>>,
+    epoch_frames: usize,
+    chunks_per_shard: usize,
 }
 
-fn targets(utterance: &Utterance, classes: &[Class]) -> Vec<Target> {
-    let mut ratings = utterance.ratings.iter().flat_map(|ratings| &ratings.phones);
-    // Within a phone the classes rise; the next phone, even if it is the same one, starts anew.
-    let same_phone = |&a: &Class, &b: &Class| phone_of(a) == phone_of(b) && a <= b;
-    let phone = |run: &[Class]| {
-        let rating = phone_of(run[0]).and_then(|_| ratings.next()).unwrap_or(&2.0);
-        let doubt = ((1.8 - rating) / 1.2).clamp(0.0, 1.0);
-        run.iter().map(|&class| Target { class, doubt }).collect::<Vec<_>>()
-    };
-    classes.chunk_by(same_phone).flat_map(phone).collect()
+/// The frames that training uses: the speech, and the edges of the pauses.
+pub fn useful_frames(corpus: &[Labelled]) -> usize {
+    corpus.iter().flat_map(|(_, labels)| *labels).filter(|&&class| class != SILENCE).count() * 5 / 4
 }
 
-struct Example<'a> {
-    utterance: &'a Utterance,
-    targets: Vec<Target>,
-}
-
-/// Altered utterances end to end, and the starts of the chunks that are still to be used.
-#[derive(Default)]
-struct Pool {
-    frames: Vec<f32>,
-    targets: Vec<Target>,
-    chunks: Vec<usize>,
-}
-
-impl Example<'_> {
-    /// The network's input and targets under random conditions.
-    fn altered(&self, random: &mut Generator) -> (Vec<f32>, Vec<Target>) {
-        let (mut mel, mut targets) = (self.utterance.mel.view(), self.targets.as_slice());
-        // Pauses with no speech to set their level by, and words cut out on their own, also occur in use.
-        let part = match random.random_range(0..100) {
-            0..4 => 0..targets.iter().take_while(|target| target.class == SILENCE).count().saturating_sub(5),
-            4..12 => {
-                let start = random.random_range(0..targets.len());
-                start..targets.len().min(start + random.random_range(35..120))
-            }
-            _ => 0..0,
-        };
-        if part.len() > 20 {
-            mel.slice_axis_inplace(Axis(0), part.clone().into());
-            targets = &targets[part];
-        }
-        let conditions = Conditions::random(random);
-        let input = Input::new(conditions.apply(mel, random).view());
-        let targets: Vec<Target> = (0..input.len())
-            .map(|frame| targets[conditions.source_frame(frame).min(targets.len() - 1)])
-            .collect();
-        // The ends repeat, as they do in use. The middle of a long pause teaches little, so most of it is left out.
-        let (mut frames, mut kept) = (Vec::new(), Vec::new());
-        let mut position = 0;
-        for run in targets.chunk_by(|a, b| a.class == b.class) {
-            let is_long_pause = run[0].class == SILENCE && run.len() < targets.len();
-            for (offset, &target) in run.iter().enumerate() {
-                let frame = position + offset;
-                let repeats = if frame == 0 || frame + 1 == targets.len() { 6 } else { 1 };
-                if !is_long_pause || offset < 20 || offset + 20 >= run.len() {
-                    for _ in 0..repeats {
-                        frames.extend_from_slice(
-                            input.frames.row(frame).to_slice().expect("rows are contiguous"),
-                        );
-                        kept.push(target);
-                    }
-                }
-            }
-            position += run.len();
-        }
-        (frames, kept)
-    }
-}
-
-impl Pool {
-    /// Takes the next examples from `order`, which is refilled when it runs out.
-    fn fill(
-        examples: &[Example],
-        order: &mut Vec<usize>,
-        least_frames: usize,
+impl<'a> Trainer<'a> {
+    /// Plans `epochs` passes over this many frames, from `start` or from random weights.
+    pub fn new(
+        start: Option<Network>,
+        frames: usize,
+        classes: usize,
+        epochs: f32,
         random: &mut Generator,
     ) -> Self {
-        let (mut chosen, mut frames) = (Vec::new(), 0);
-        while frames < least_frames {
-            if order.is_empty() {
-                order.extend(0..examples.len());
-                order.shuffle(random);
+        let epoch_frames = frames.min(MOST_EPOCH_FRAMES);
+        // A small corpus gets small batches, so that it still gets enough steps.
+        let chunks_per_shard = (epoch_frames / (100 * SHARDS * CHUNK_FRAMES)).clamp(2, MOST_CHUNKS_PER_SHARD);
+        let batches = epoch_frames / (SHARDS * chunks_per_shard * CHUNK_FRAMES);
+        let (fewest_batches, rate) = if start.is_some() { (4, TUNING_RATE) } else { (40, PEAK_RATE) };
+        let steps = (epochs * batches.max(fewest_batches) as f32).ceil() as usize;
+        let (width, depth) = if frames < LARGE_CORPUS_FRAMES { SHAPE } else { LARGE_SHAPE };
+        let network =
+            start.unwrap_or_else(|| Network::random(STEP_WIDTH, width, depth, STRIDE * classes, random));
+        let optimiser = Optimiser::new(network, steps, rate, WEIGHT_DECAY);
+        Self { optimiser, examples: Vec::new(), epoch_frames, chunks_per_shard }
+    }
+
+    pub fn add(&mut self, corpus: &[Labelled<'a>]) {
+        let example =
+            |&(utterance, labels): &Labelled<'a>| Example { utterance, targets: targets(utterance, labels) };
+        self.examples.extend(corpus.iter().map(example));
+    }
+
+    /// The steps from here until this share of the training is done.
+    pub fn steps_until(&self, share: f32) -> usize {
+        ((self.optimiser.steps() as f32 * share) as usize).saturating_sub(self.optimiser.steps_taken())
+    }
+
+    /// Trains until this share of the steps is done. There is at least one example.
+    pub fn train_until(
+        &mut self,
+        share: f32,
+        random: &mut Generator,
+        progress: &dyn Progress,
+    ) -> Result<(), TrainingError> {
+        let (chunks_per_shard, batch) = (self.chunks_per_shard, SHARDS * self.chunks_per_shard);
+        let (mut pool, mut order) = (Pool::default(), Vec::new());
+        for _ in 0..self.steps_until(share) {
+            let mut wanted = self.epoch_frames.clamp(4 * batch * CHUNK_FRAMES, POOL_FRAMES);
+            while pool.chunks.len() < batch {
+                pool = Pool::fill(&self.examples, &mut order, wanted, random);
+                wanted *= 2;
             }
-            let example = &examples[order.pop().expect("just refilled")];
-            frames += example.targets.len();
-            chosen.push((example, random.random::<u64>()));
+            let chunks = pool.chunks.split_off(pool.chunks.len() - batch);
+            let seed = random.random::<u64>();
+            self.optimiser.step(|network, shard| {
+                pool.gradient(
+                    network,
+                    &chunks[shard * chunks_per_shard..][..chunks_per_shard],
+                    seed ^ shard as u64,
+                )
+            });
+            progress.step()?;
         }
-        let altered: Vec<_> =
-            chosen.par_iter().map(|(example, seed)| example.altered(&mut generator(*seed, 0))).collect();
-        let mut pool = Self::default();
-        for (frames, targets) in altered {
-            pool.frames.extend(frames);
-            pool.targets.extend(targets);
-        }
-        pool.chunks = (0..pool.targets.len()).step_by(CHUNK_FRAMES - 2 * STRIDE).collect();
-        pool.chunks.shuffle(random);
-        pool
+        Ok(())
     }
 
-    fn gradient(&self, network: &Network, chunks: &[usize], seed: u64) -> Vec<Array2<f32>> {
-        let mut random = generator(seed, 0);
-        let mut rows = Vec::with_capacity(chunks.len() * CHUNK_STEPS * STEP_WIDTH);
-        for &start in chunks {
-            let first_value = rows.len();
-            push_steps(&mut rows, &self.frames, start as isize, CHUNK_STEPS);
-            // Hiding a few bands keeps the network from leaning on any one of them.
-            let hidden = random.random_range(0..6);
-            let lowest = random.random_range(0..=BANDS - hidden);
-            rows[first_value..].chunks_mut(BANDS).for_each(|frame| frame[lowest..lowest + hidden].fill(0.0));
-        }
-        let rows =
-            ArrayView2::from_shape((chunks.len() * CHUNK_STEPS, STEP_WIDTH), &rows).expect("whole steps");
-        let classes = network.outputs() / STRIDE;
-        network.gradient(rows, |outputs| {
-            softmax(outputs, classes);
-            let frames = outputs.as_slice_mut().expect("outputs are contiguous").chunks_mut(classes);
-            for (index, frame) in frames.enumerate() {
-                let offset = index % CHUNK_FRAMES;
-                // The first and last steps of a chunk border on some other chunk.
-                let is_inside = (STRIDE..CHUNK_FRAMES - STRIDE).contains(&offset);
-                match self.targets.get(chunks[index / CHUNK_FRAMES] + offset) {
-                    Some(target) if is_inside && target.class != OTHER => {
-                        frame
-                            .iter_mut()
-                            .for_each(|probability| *probability -= LABEL_SMOOTHING / classes as f32);
-                        frame[usize::from(target.class)] -= (1.0 - LABEL_SMOOTHING) * (1.0 - target.doubt);
-                        frame[usize::from(OTHER)] -= (1.0 - LABEL_SMOOTHING) * target.doubt;
-                    }
-                    _ => frame.fill(0.0),
-                }
+    /// Relabels these speakers' utterances with the network so far, and leaves out those whose transcript is of
+    /// other words.
+    pub fn realign(&mut self, speakers: &BTreeSet<usize>) {
+        let networks = [self.network()];
+        let realign = |example: &Example<'a>| {
+            let utterance = example.utterance;
+            if !speakers.contains(&utterance.speaker) {
+                return Some(example.clone());
             }
-        })
-    }
-}
-
-fn log_priors(examples: &[Example], classes: usize) -> Array1<f32> {
-    let mut counts = Array1::from_elem(classes, 1.0f64);
-    examples
-        .iter()
-        .flat_map(|example| &example.targets)
-        .for_each(|target| counts[usize::from(target.class)] += 1.0);
-    // A class that was hardly seen must not win just because its prior is tiny.
-    let total = counts.sum();
-    counts.mapv(|count| (count / total).max(0.1 / classes as f64).ln() as f32)
-}
-
-/// Trains on utterances with their first alignments, of which there is at least one. Part of the way through, the
-/// network realigns them, and leaves out those whose transcript is of other words.
-pub fn train_network(
-    aligned: &[(&Utterance, &[Class])],
-    classes: usize,
-    epochs: f32,
-    random: &mut Generator,
-    stage: &str,
-    progress: &dyn Progress,
-) -> Result<AcousticNetwork, TrainingError> {
-    let mut examples: Vec<Example> = aligned
-        .iter()
-        .map(|&(utterance, labels)| Example { utterance, targets: targets(utterance, labels) })
-        .collect();
-    let is_speech = |target: &&Target| target.class != SILENCE;
-    let frames = (examples.iter().flat_map(|example| &example.targets).filter(is_speech).count() * 5 / 4)
-        .min(MOST_EPOCH_FRAMES);
-    // A small corpus gets small batches, so that it still gets enough steps.
-    let chunks_per_shard = (frames / (100 * SHARDS * CHUNK_FRAMES)).clamp(2, MOST_CHUNKS_PER_SHARD);
-    let batch = SHARDS * chunks_per_shard;
-    let steps = (epochs * (frames / (batch * CHUNK_FRAMES)).max(40) as f32).ceil() as usize;
-    let network = Network::random(STEP_WIDTH, WIDTH, DEPTH, STRIDE * classes, random);
-    let mut optimiser = Optimiser::new(network, steps, 0.04, 0.05);
-    progress.stage(stage, steps);
-    let (mut pool, mut order) = (Pool::default(), Vec::new());
-    while !optimiser.is_done() {
-        if optimiser.steps_taken() == steps * 2 / 5 {
-            let network = AcousticNetwork {
-                network: optimiser.network.clone(),
-                log_priors: log_priors(&examples, classes),
-            };
-            realign(&mut examples, &network);
-            (pool, order) = (Pool::default(), Vec::new());
+            let (input, words) = (Input::new(utterance.mel.view()), &utterance.words);
+            let scores = Scores::heard(&networks, &input, 0..input.len(), &Text::default());
+            let mut alignment =
+                Alignment::forced(words, 0..words.len(), input.len(), |frames| scores.get(frames))?;
+            let fits = utterance.ratings.is_some() || !alignment.is_mismatch(words, &scores);
+            alignment.sharpen(utterance.mel.view());
+            fits.then(|| Example { utterance, targets: targets(utterance, &alignment.classes) })
+        };
+        let realigned: Vec<_> = self.examples.par_iter().filter_map(realign).collect();
+        // If most transcripts seem wrong, the fault is the network's.
+        if 2 * realigned.len() > self.examples.len() {
+            self.examples = realigned;
         }
-        let mut wanted = frames.clamp(4 * batch * CHUNK_FRAMES, POOL_FRAMES);
-        while pool.chunks.len() < batch {
-            pool = Pool::fill(&examples, &mut order, wanted, random);
-            wanted *= 2;
-        }
-        let chunks = pool.chunks.split_off(pool.chunks.len() - batch);
-        let seed = random.random::<u64>();
-        optimiser.step(|network, shard| {
-            pool.gradient(
-                network,
-                &chunks[shard * chunks_per_shard..][..chunks_per_shard],
-                seed ^ shard as u64,
-            )
-        });
-        progress.step()?;
     }
-    Ok(AcousticNetwork { network: optimiser.network, log_priors: log_priors(&examples, classes) })
-}
 
-fn realign(examples: &mut Vec<Example>, network: &AcousticNetwork) {
-    let realign_one = |example: &Example<'_>| {
-        let utterance = example.utterance;
-        let (mut alignment, _) =
-            align(std::slice::from_ref(network), utterance.mel.view(), &utterance.words).ok()?;
-        alignment.sharpen(utterance.mel.view());
-        (utterance.ratings.is_some() || !alignment.fit.is_mismatch())
-            .then(|| targets(utterance, &alignment.classes))
-    };
-    let realigned: Vec<_> = examples.par_iter().map(realign_one).collect();
-    // If most transcripts seem wrong, the fault is the network's.
-    if 2 * realigned.iter().flatten().count() > examples.len() {
-        let kept = examples.iter().zip(realigned);
-        *examples = kept
-            .filter_map(|(old, targets)| Some(Example { utterance: old.utterance, targets: targets? }))
-            .collect();
+    pub fn network(&self) -> AcousticNetwork {
+        let classes = self.optimiser.network.outputs() / STRIDE;
+        let mut counts = Array1::from_elem(classes, 1.0f64);
+        let targets = self.examples.iter().flat_map(|example| &example.targets);
+        targets.for_each(|target| counts[usize::from(target.class)] += 1.0);
+        // A class that was hardly seen must not win just because its prior is tiny.
+        let total = counts.sum();
+        let log_priors = counts.mapv(|count| (count / total).max(0.1 / classes as f64).ln() as f32);
+        AcousticNetwork { network: self.optimiser.network.clone(), log_priors }
     }
 }

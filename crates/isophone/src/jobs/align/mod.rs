@@ -1,18 +1,21 @@
 //! The `align` job: a TextGrid of words and phones for each recording.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 
 use isophone_core::features::FrontEnd;
-use isophone_io::corpus::{Input, PhoneLabels, Recording};
-use isophone_io::labels::{Annotation, Tier, textgrid_text};
+use isophone_io::corpus::{DOUBTFUL_TIER, Input, PhoneLabels, Recording};
+use isophone_io::labels::{Annotation, Interval, Tier, textgrid_text};
 use isophone_io::table::Table;
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
 use crate::frames::decode::read_frames;
 use crate::jobs::screening::{Aligning, in_model_language};
-use crate::models::aligner::{Aligned, Aligner, ModelSettings, UnknownWord, Vowels, transcript_of};
+use crate::jobs::train::adapted_to;
+use crate::jobs::unknown_words::unknown_word_table;
+use crate::models::aligned::{Aligned, UNWRITTEN, WordOutcome, WordStatus};
+use crate::models::aligner::{Aligner, ModelSettings, Vowels};
+use crate::models::passage::transcript_of;
 use crate::output::destination::Destination;
 use crate::runtime::corpus::{CorpusSettings, Layout, counted};
 use crate::runtime::settings::default_from_flags;
@@ -49,11 +52,17 @@ pub struct AlignedRecording {
     pub speaker: String,
     pub seconds: f64,
     pub labels: PhoneLabels,
+    /// Every word of the transcript in order, those that were not said too.
+    pub words: Vec<WordOutcome>,
+    /// The stretches in which text and audio disagree, each labelled with the reason.
+    pub doubts: Vec<Interval>,
 }
 
 #[derive(Clone, Debug)]
 pub struct Alignments {
     pub recordings: Vec<AlignedRecording>,
+    /// `file, speaker, word_index, word, start, end, confidence, status`: a row for each word of the transcripts.
+    pub alignment: Table,
     /// `word, count, pronunciation`, the commonest first.
     pub unknown_words: Table,
 }
@@ -77,7 +86,7 @@ impl Task for AlignTask {
         let align = |recording: &Recording| {
             let Some(transcript) = transcript_of(recording, run) else { return Ok(None) };
             let Some((frames, decoded)) = read_frames(recording, &front_end, run)? else { return Ok(None) };
-            let aligned = aligner.align(frames.features[0].view(), &transcript, vowels);
+            let aligned = aligner.align_with_doubts(frames.features[0].view(), &transcript, vowels);
             recording.refusals(&aligned.failures).for_each(|reason| run.problem(&recording.id, reason));
             Ok(Some((aligned, decoded.seconds)))
         };
@@ -97,6 +106,8 @@ pub fn align(
         let speakers = settings.corpus.speakers(inputs, Layout::AssumedSpeakers, run)?;
         let speakers = in_model_language(speakers, &settings.model, Aligning::All, run)?;
         let destination = Destination::open("align", output, inputs, settings, run)?;
+        let settings =
+            &AlignSettings { model: adapted_to(&speakers, &settings.model, run)?, ..settings.clone() };
         let is_free = |recording: &Recording| match destination.as_ref().filter(|_| !settings.force) {
             Some(folder) => {
                 run.attempt(&recording.id, folder.check_guarded(&file_name(&recording.id))).is_some()
@@ -122,7 +133,8 @@ pub fn align(
         let done = run.map_tasks("Aligning", &tasks, |task, summary| {
             let (mut kept, mut unknown_words) = (Vec::new(), Vec::new());
             for (recording, outcome) in task.recordings.iter().zip(summary) {
-                let Some((Aligned { labels, unknown_words: unknown, .. }, seconds)) = outcome else {
+                let Some((Aligned { labels, words, doubts, unknown_words: unknown, .. }, seconds)) = outcome
+                else {
                     continue;
                 };
                 unknown_words.extend(unknown);
@@ -134,6 +146,8 @@ pub fn align(
                             speaker: task.speaker.clone(),
                             seconds,
                             labels,
+                            words,
+                            doubts,
                         },
                     )];
                     if !recording.shared {
@@ -152,16 +166,20 @@ pub fn align(
         parts.chunk_by(|a, b| a.0.id == b.0.id).filter(|parts| parts[0].0.shared).try_for_each(write)?;
 
         let unknown_words = unknown_word_table(unknown_words.into_iter().flatten(), run);
+        let recordings: Vec<_> = parts.into_iter().map(|(_, aligned)| aligned).collect();
+        let alignment = alignment_table(&recordings);
+        note_disagreements(&recordings, run);
         // A run that only met protected files has nothing to record. Other failures are worth their tables.
-        let has_findings = !parts.is_empty() || !tasks.is_empty();
+        let has_findings = !recordings.is_empty() || !tasks.is_empty();
         if let Some(destination) = destination.filter(|_| has_findings) {
+            destination.write_table("alignment.csv", &alignment)?;
             destination.write_table("unknown_words.csv", &unknown_words)?;
             destination.finish(run)?;
         }
-        if parts.is_empty() {
+        if recordings.is_empty() {
             return Err(run.nothing_done("no recording could be aligned"));
         }
-        Ok(Alignments { recordings: parts.into_iter().map(|(_, aligned)| aligned).collect(), unknown_words })
+        Ok(Alignments { recordings, alignment, unknown_words })
     })
 }
 
@@ -169,36 +187,67 @@ fn file_name(id: &str) -> String {
     format!("{id}.TextGrid")
 }
 
-/// The parts of one recording. Tiers are named as the Montreal Forced Aligner names them.
+/// The parts of one recording. Words and phones are named as the Montreal Forced Aligner names them, and come first.
+/// The input's other tiers follow, and then the doubtful stretches of each speaker who has any.
 fn textgrid(parts: &[(&Recording, AlignedRecording)]) -> String {
-    let mut annotation = Annotation::default();
-    for (recording, aligned) in parts {
+    let tier = |recording: &Recording, title: &str, intervals: &[Interval]| {
         let prefix = recording.tier_speaker.as_ref().map(|name| format!("{name} - ")).unwrap_or_default();
-        let PhoneLabels { words, phones } = aligned.labels.clone();
-        annotation.tiers.extend([
-            Tier::new(format!("{prefix}words"), words),
-            Tier::new(format!("{prefix}phones"), phones),
-        ]);
-        annotation.end = annotation.end.max(aligned.seconds);
+        Tier::new(format!("{prefix}{title}"), intervals.to_vec())
+    };
+    let mut tiers = Vec::new();
+    for (recording, AlignedRecording { labels, .. }) in parts {
+        tiers.extend([tier(recording, "words", &labels.words), tier(recording, "phones", &labels.phones)]);
     }
-    textgrid_text(&annotation)
+    tiers.extend(parts[0].0.unaligned_tiers());
+    let doubted = parts.iter().filter(|(_, aligned)| !aligned.doubts.is_empty());
+    tiers.extend(doubted.map(|(recording, aligned)| tier(recording, DOUBTFUL_TIER, &aligned.doubts)));
+    let end = parts.iter().map(|(_, aligned)| aligned.seconds).fold(0.0, f64::max);
+    textgrid_text(&Annotation::new(tiers, end))
 }
 
-/// Counts the words, and tells the user if there are any.
-pub(crate) fn unknown_word_table(words: impl Iterator<Item = UnknownWord>, run: &Run) -> Table {
-    let mut counts = BTreeMap::<UnknownWord, usize>::new();
-    words.for_each(|word| *counts.entry(word).or_default() += 1);
-    let mut rows: Vec<_> = counts.into_iter().collect();
-    rows.sort_by_key(|row| std::cmp::Reverse(row.1));
-    if let Some((commonest, _)) = rows.first() {
+fn alignment_table(recordings: &[AlignedRecording]) -> Table {
+    let rows = || {
+        recordings
+            .iter()
+            .flat_map(|recording| recording.words.iter().enumerate().map(move |word| (recording, word)))
+    };
+    let words = || rows().map(|(_, (_, word))| word);
+    let rounded = |confidence: f32| (f64::from(confidence) * 1000.0).round() / 1000.0;
+    Table::new()
+        .text("file", rows().map(|(recording, _)| &recording.id))
+        .text("speaker", rows().map(|(recording, _)| &recording.speaker))
+        .integer("word_index", rows().map(|(_, (index, _))| index))
+        .text("word", words().map(|word| &word.word))
+        .number("start", words().map(|word| word.times.map_or(f64::NAN, |times| times.0)))
+        .number("end", words().map(|word| word.times.map_or(f64::NAN, |times| times.1)))
+        .number("confidence", words().map(|word| word.confidence.map_or(f64::NAN, rounded)))
+        .text("status", words().map(|word| word.status.name()))
+}
+
+fn note_disagreements(recordings: &[AlignedRecording], run: &Run) {
+    let words = |status| {
+        recordings.iter().flat_map(|recording| &recording.words).filter(|word| word.status == status).count()
+    };
+    // The speakers of a dialogue report the same stretches.
+    let unwritten = recordings.chunk_by(|a, b| a.id == b.id).flat_map(|parts| {
+        let mut stretches: Vec<_> =
+            parts.iter().flat_map(|part| &part.doubts).filter(|doubt| doubt.label == UNWRITTEN).collect();
+        stretches.sort_by(|a, b| a.start.total_cmp(&b.start));
+        stretches.dedup();
+        stretches
+    });
+    let (unsaid, doubtful) = (words(WordStatus::Unsaid), words(WordStatus::Doubtful));
+    let seconds: f64 = unwritten.map(|doubt| doubt.end - doubt.start).sum();
+    let findings = [
+        (unsaid > 0).then(|| format!("{} not said", counted(unsaid, "word"))),
+        (doubtful > 0).then(|| format!("{} with a poor fit", counted(doubtful, "word"))),
+        (seconds > 0.0).then(|| format!("{seconds:.1} s of speech not written")),
+    ];
+    let findings: Vec<String> = findings.into_iter().flatten().collect();
+    if !findings.is_empty() {
         run.note(format!(
-            "Guessed the phones of {} from the spelling, such as {}; to correct them, give a --dictionary.",
-            counted(rows.len(), "unknown word"),
-            isophone_io::quoted(&commonest.word)
+            "Text and audio disagree: {}. See alignment.csv and the '{DOUBTFUL_TIER}' tiers.",
+            findings.join(", ")
         ));
     }
-    Table::new()
-        .text("word", rows.iter().map(|row| &row.0.word))
-        .integer("count", rows.iter().map(|row| row.1))
-        .text("pronunciation", rows.iter().map(|row| &row.0.pronunciation))
 }

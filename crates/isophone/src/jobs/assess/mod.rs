@@ -3,6 +3,7 @@
 pub(crate) mod advice;
 mod class;
 mod confusions;
+mod diagnosis;
 pub(crate) mod prosody;
 mod sentence;
 mod stress;
@@ -26,10 +27,11 @@ use serde::{Deserialize, Serialize};
 
 use self::advice::{Coach, mean_total};
 use crate::frames::decode::{Signal, read_frames};
-use crate::jobs::align::unknown_word_table;
 use crate::jobs::screening::{Aligning, in_model_language};
-use crate::models::aligner::Vowels;
-use crate::models::aligner::{Aligner, ModelSettings, Passage, UnknownWord, transcript_of};
+use crate::jobs::unknown_words::unknown_word_table;
+use crate::models::aligned::UnknownWord;
+use crate::models::aligner::{Aligner, ModelSettings, Vowels};
+use crate::models::passage::{Passage, transcript_of};
 use crate::models::sound_system::{Gathered, SoundSystem, Standing};
 use crate::output::destination::Destination;
 use crate::runtime::corpus::{CorpusSettings, Layout, counted};
@@ -108,10 +110,9 @@ impl Task for AssessTask {
             let Some(decoded) = decoded else { return Ok(Default::default()) };
             let mel = frames.features[0].view();
             let assess_passage = |passage: &Passage| {
-                let outcome = aligner.words(passage.text).and_then(|words| {
-                    let mut sentences = aligner.assess_passage(mel, passage, &words)?;
+                let outcome = aligner.assess_passage(mel, passage).map(|(mut sentences, unknown)| {
                     sentences.iter_mut().for_each(|sentence| sentence.file = recording.id.clone());
-                    Ok((sentences, UnknownWord::among(&words).collect::<Vec<_>>()))
+                    (sentences, unknown)
                 });
                 outcome.map_err(|reason| run.problem(&recording.id, passage.locate(&reason))).ok()
             };

@@ -54,6 +54,7 @@ pub(crate) fn phones(learners: &[Learner]) -> Table {
         .number("end", phones().map(|phone| phone.end))
         .number("score", phones().map(|phone| cell(phone.score)))
         .text("heard", phones().map(|phone| phone.heard.as_deref().unwrap_or_default()))
+        .text("mark", phones().map(|phone| phone.mark.name()))
 }
 
 fn stress_verdict(word: &Word) -> &'static str {
@@ -92,6 +93,7 @@ pub(crate) fn utterances(learners: &[Learner]) -> Table {
         .number("total", scores(|scores| scores.total))
         .number("start", sentences().map(|sentence| sentence.start))
         .number("end", sentences().map(|sentence| sentence.end))
+        .number("completeness", sentences().map(|sentence| cell(sentence.completeness)))
         .number("rate", sentences().map(|sentence| cell(sentence.prosody.rate)))
         .number("pitch_range", sentences().map(|sentence| cell(sentence.prosody.pitch_range)))
         .integer(

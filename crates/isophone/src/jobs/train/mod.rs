@@ -1,29 +1,32 @@
 //! The `train` job: an acoustic model for any language, from recordings and their transcripts.
 
+mod adapt;
 mod ratings;
+mod speech;
 
 use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 
-use isophone_core::acoustic::{Input, MEL, Model, Progress, Ratings, TrainingError, Utterance};
-use isophone_core::features::{BandEvidence, FrameRate, FrontEnd, Output};
-use isophone_io::corpus::{Recording, Speaker, Transcript};
+use isophone_core::acoustic::{Model, Text, Training, Utterance};
+use isophone_core::features::FrameRate;
 use isophone_io::pronouncing::Dictionary;
 use isophone_io::table::Table;
-use ndarray::{Array2, s};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
+pub(crate) use self::adapt::adapted_to;
+use self::adapt::from_english;
 use self::ratings::RatedCorpus;
-use crate::frames::decode::read_frames;
-use crate::jobs::align::unknown_word_table;
-use crate::language::lexicon::{Guesser, Lexicon, Source, Word, english_dictionary, labels_of, letters_of};
+use self::speech::{Origin, Transcribed, read_speech, training_failure};
+use crate::jobs::unknown_words::unknown_word_table;
+use crate::language::ipa;
+use crate::language::lexicon::{Guesser, Lexicon, Source, english_dictionary, labels_of, letters_of};
 use crate::language::stress::split_stress;
 use crate::language::token::Token;
-use crate::models::aligner::{MISMATCH, Passage, UnknownWord, transcript_of};
+use crate::models::aligned::UnknownWord;
+use crate::models::script::{ForeignPhones, Script};
 use crate::models::sound_system::{Gathered, SoundSystem};
-use crate::models::speech::MOST_PHONES;
-use crate::models::speech::{FILE_NAME, SpeechModel};
+use crate::models::speech::{FILE_NAME, MOST_PHONES, SpeechModel};
 use crate::output::destination::ModelDestination;
 use crate::runtime::corpus::{CorpusSettings, Layout, counted};
 use crate::runtime::settings::{default_from_flags, require_within};
@@ -31,6 +34,9 @@ use crate::{Error, Result, Run};
 
 /// The share of the different words that CMUdict must know for a corpus to be taken as English.
 const ENGLISH_SHARE: f64 = 0.8;
+/// With less speech than this, training starts from the built-in model. Letters are a worse guide to it than phones.
+const SECONDS_FOR_A_FLAT_START: f64 = 3.0 * 3600.0;
+const SECONDS_FOR_A_FLAT_START_FROM_SPELLING: f64 = 600.0;
 /// Beyond this many passes over a dictionary, guesses from the spelling get no better.
 const MOST_SPELLING_EPOCHS: f32 = 2.0;
 
@@ -72,39 +78,7 @@ pub struct Trained {
     pub unknown_words: Table,
 }
 
-/// A stretch of speech whose words are not yet phones.
-struct Transcribed {
-    origin: Origin,
-    speaker: usize,
-    mel: Array2<f32>,
-    text: String,
-    rated: Option<(Vec<Word>, Ratings)>,
-}
-
-struct Origin {
-    id: String,
-    /// How a message about this part of the recording begins.
-    place: String,
-    evidence: BandEvidence,
-}
-
-impl Origin {
-    fn fail(&self, reason: &str, run: &Run) {
-        run.problem(&self.id, format!("{}{reason}", self.place));
-    }
-}
-
-impl Progress for Run {
-    fn stage(&self, name: &str, steps: usize) {
-        Run::stage(self, name, steps);
-    }
-
-    fn step(&self) -> Result<(), TrainingError> {
-        Run::step(self).map_err(|_| TrainingError::Interrupted)
-    }
-}
-
-/// Trains a model on `inputs` from a flat start, and writes it to `output`: a file, or a folder to put it in.
+/// Trains a model on `inputs`, and writes it to `output`: a file, or a folder to put it in.
 pub fn train(
     inputs: &[crate::Input],
     settings: &TrainSettings,
@@ -138,7 +112,8 @@ pub fn train(
             unknown_words.extend(words.iter().flat_map(|words| UnknownWord::among(words)));
             match words {
                 Ok(words) if words.iter().any(|word| !word.pronunciations[0].is_empty()) => {
-                    utterances.push(Utterance { mel, words: lexicon.variants(&words), speaker, ratings });
+                    let words = Script::of_words(&lexicon, ForeignPhones::Nearest, words).text.words;
+                    utterances.push(Utterance { mel, words, speaker, ratings });
                     origins.push(origin);
                 }
                 Ok(_) => origin.fail("the transcript has no word that can be given phones", run),
@@ -151,10 +126,14 @@ pub fn train(
         let unknown_words = unknown_word_table(unknown_words.into_iter(), run);
         let seconds =
             FrameRate::USUAL.seconds(utterances.iter().map(|utterance| utterance.mel.nrows()).sum());
-        let acoustic = Model::train(&utterances, lexicon.phones.len(), settings.epochs, run.seed, run)
-            .map_err(|error| {
-                if error == TrainingError::Interrupted { Error::Interrupted } else { Error::data(error) }
-            })?;
+        let training = Training {
+            utterances: &utterances,
+            phones: lexicon.phones.len(),
+            epochs: settings.epochs,
+            seed: run.seed,
+            progress: run,
+        };
+        let acoustic = fit(&training, &lexicon, seconds, run)?;
         let unrated = check_unrated(&acoustic, &lexicon, &utterances, &origins, run)?;
         // Without scores, nothing says that these are model speakers.
         let reference = if rated.is_some() { unrated } else { SoundSystem::default() };
@@ -169,50 +148,26 @@ pub fn train(
     })
 }
 
-fn read_speech(speakers: &[Speaker], rated: Option<&RatedCorpus>, run: &Run) -> Result<Vec<Transcribed>> {
-    // One name in two inputs may be one person, who must not be on both sides when speakers are held out.
-    fn person(speaker: &Speaker) -> &str {
-        speaker.name.rsplit('/').next().unwrap_or_default()
+/// Starts from the built-in model where that is better. A scorer needs networks that have not met its speakers.
+fn fit(training: &Training, lexicon: &Lexicon, seconds: f64, run: &Run) -> Result<Model> {
+    let is_rated = training.utterances.iter().any(|utterance| utterance.ratings.is_some());
+    let enough = if lexicon.dictionary().is_some() {
+        SECONDS_FOR_A_FLAT_START
+    } else {
+        SECONDS_FOR_A_FLAT_START_FROM_SPELLING
+    };
+    if !is_rated
+        && seconds < enough
+        && let Some(model) = from_english(training, &lexicon.phones)?
+    {
+        run.note("Started from the built-in English model, since there is little speech.");
+        return Ok(model);
     }
-    let people: Vec<&str> = speakers.iter().map(person).collect::<BTreeSet<_>>().into_iter().collect();
-    let numbered =
-        speakers.iter().map(|speaker| (speaker, people.partition_point(|&name| name < person(speaker))));
-    let recordings: Vec<(&Recording, usize)> = numbered
-        .flat_map(|(speaker, number)| speaker.recordings.iter().map(move |recording| (recording, number)))
-        .collect();
-    let front_end = FrontEnd::new(&[Output::Mel(MEL)]);
-    let read = run.map("Reading", &recordings, |&(recording, speaker)| {
-        let rated = rated.and_then(|rated| rated.get(&recording.id));
-        let transcript = match rated {
-            Some(rated) => {
-                let words: Vec<&str> = rated.words.iter().map(|word| word.label.as_str()).collect();
-                Some(Transcript::Text(words.join(" ")))
-            }
-            None => transcript_of(recording, run),
-        };
-        let Some(transcript) = transcript else { return Ok(Vec::new()) };
-        let Some((frames, decoded)) = read_frames(recording, &front_end, run)? else { return Ok(Vec::new()) };
-        let transcribed = |passage: Passage| {
-            let mel = frames.features[0].slice(s![passage.frames.clone(), ..]);
-            if Input::new(mel).is_steady() {
-                run.problem(&recording.id, passage.locate("no speech was found in the audio"));
-                return None;
-            }
-            Some(Transcribed {
-                origin: Origin {
-                    id: recording.id.clone(),
-                    place: passage.locate(""),
-                    evidence: decoded.evidence,
-                },
-                speaker,
-                mel: mel.to_owned(),
-                text: passage.text.to_owned(),
-                rated: rated.map(|rated| (rated.words.clone(), rated.ratings.clone())),
-            })
-        };
-        Ok(Passage::all(&transcript, frames.len()).into_iter().filter_map(transcribed).collect())
-    })?;
-    Ok(read.into_iter().flatten().collect())
+    let mut model = training.from_flat_start().map_err(training_failure)?;
+    if is_rated {
+        model.scorer = Some(training.scorer(&model.networks).map_err(training_failure)?);
+    }
+    Ok(model)
 }
 
 /// Chooses where pronunciations come from. The phones are those that the corpus uses.
@@ -248,9 +203,14 @@ fn make_lexicon(
     });
 
     let mut labels: BTreeSet<String> = BTreeSet::new();
+    // Braces may hold a word of the IPA with no spaces in it.
+    let split = |phones: &str| {
+        let labels: Vec<&str> = labels_of(phones).collect();
+        ipa::phones_of(&labels).unwrap_or_else(|| labels.into_iter().map(str::to_owned).collect())
+    };
     for token in tokens(&lexicon) {
         match (token, lexicon.dictionary()) {
-            (Token::Fixed(_, phones), _) => labels.extend(labels_of(&phones).map(str::to_owned)),
+            (Token::Fixed(_, phones), _) => labels.extend(split(&phones)),
             (Token::Word(word), Some(dictionary)) => {
                 labels.extend(
                     dictionary.pronunciations(&word).into_iter().flat_map(labels_of).map(str::to_owned),
@@ -294,15 +254,15 @@ fn check_unrated(
     let speakers: Vec<_> =
         speakers.filter(|own| own.iter().all(|(utterance, _)| utterance.ratings.is_none())).collect();
     let gather = |(utterance, origin): &(&Utterance, &Origin)| {
-        let alignment = match model.align(utterance.mel.view(), &utterance.words) {
-            Ok(alignment) if alignment.fit.is_mismatch() => Err(MISMATCH.to_owned()),
-            outcome => outcome.map_err(|reason| reason.to_string()),
-        };
-        let alignment = alignment.map_err(|reason| origin.fail(&reason, run)).ok()?;
-        let phones = alignment.words.iter().zip(&utterance.words).flat_map(|(word, variants)| {
-            let labels =
-                variants[word.variant].iter().map(|&phone| lexicon.phones[usize::from(phone)].as_str());
-            labels.zip(word.phones.iter().cloned())
+        let located = model.align(
+            utterance.mel.view(),
+            0..utterance.mel.nrows(),
+            &Text::plain(utterance.words.clone()),
+        );
+        let alignment = located.map_err(|reason| origin.fail(&reason.to_string(), run)).ok()?.alignment;
+        let phones = alignment.words.iter().flat_map(|said| {
+            let phones = utterance.words[said.word][said.variant].phones.iter();
+            phones.map(|&phone| lexicon.phones[usize::from(phone)].as_str()).zip(said.phones.iter().cloned())
         });
         Some(Gathered::of(utterance.mel.view(), origin.evidence, phones))
     };

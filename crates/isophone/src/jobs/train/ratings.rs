@@ -78,6 +78,7 @@ impl RatedCorpus {
                 label: lookup_form(sheet.text(rows[0], word)),
                 pronunciations: vec![phones],
                 unknown: false,
+                is_fixed: true,
             });
             recording.ratings.phones.extend(rows.iter().map(|&row| scores[row]));
             recording
