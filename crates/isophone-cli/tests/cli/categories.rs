@@ -7,11 +7,14 @@ use crate::support::Sandbox;
 /// A table with 40 tokens of each word, vowel, next phone and F1.
 fn with_table(kinds: &[(&str, &str, &str, f64)]) -> Sandbox {
     let (sandbox, mut generator) = (Sandbox::new(), generator(1, 0));
-    let row = |(word, vowel, next, first): (&str, &str, &str, f64)| {
-        let [first, second] = [first, 1500.0].map(|hertz| hertz + 30.0 * normal(&mut generator));
-        format!("ann,{word},{vowel},{next},{first:.1},{second:.1}\n")
-    };
-    let rows: String = kinds.repeat(40).into_iter().map(row).collect();
+    let mut rows = String::new();
+    for _ in 0..40 {
+        // All kinds stray alike, so those with one F1 are merged exactly.
+        let [up, across] = [(); 2].map(|()| 30.0 * normal(&mut generator));
+        for (word, vowel, next, first) in kinds {
+            rows += &format!("ann,{word},{vowel},{next},{:.1},{:.1}\n", first + up, 1500.0 + across);
+        }
+    }
     sandbox.write("t.csv", format!("speaker,word,phone,next,F1,F2\n{rows}"));
     sandbox
 }

@@ -22,7 +22,7 @@ fn speech(seed: u64) -> Speech {
         let start = samples.len() as f64 / 16e3;
         samples.extend(synthesise(&Tract::from_areas(17.0, areas.to_vec()).unwrap(), voice, &mut generator));
         phones.push(Interval::new(start, samples.len() as f64 / 16e3, label));
-        samples.resize(samples.len() + if index % 3 == 2 { 2400 } else { 0 }, 0.0);
+        samples.resize(samples.len() + if index % 3 == 2 { 9600 } else { 0 }, 0.0);
     }
     (with_noise(&samples, 1e-4), phones)
 }

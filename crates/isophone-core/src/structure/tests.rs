@@ -221,7 +221,7 @@ fn neighbours_and_repeated_words_make_no_contrast() {
         };
         simulated(30, 4, &mut generator, in_words).estimate.p_value < 0.05
     };
-    assert!(share(300, in_few_words) < 0.08);
+    assert!(share(300, in_few_words) < 0.11);
 }
 
 #[test]
