@@ -56,7 +56,7 @@ class Analyze(_Corpus, _Basis, _Model, total=False):
     all_figures: bool
 
 class Features(Running, _Basis, total=False):
-    kind: Literal["intrinsic", "fourier", "mel", "mfcc"]
+    kind: Literal["intrinsic", "fourier", "mel", "mfcc", "formants", "pitch"]
     dimensions: int | None
 
 class Spectrogram(Features, _Corpus, total=False):
@@ -64,6 +64,7 @@ class Spectrogram(Features, _Corpus, total=False):
     plot: bool
     plot_start: float
     plot_seconds: float
+    figure_width: float | None
 
 class Fit(_Corpus, total=False):
     method: Literal["pairs", "paper"]

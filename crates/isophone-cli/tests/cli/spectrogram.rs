@@ -26,3 +26,25 @@ fn csv_holds_the_same_numbers_and_plots_are_drawn() {
     assert!(sandbox.read("text/speech.svg").contains("Frequency (kHz)"));
     assert!(std::fs::read(sandbox.path("text/speech.png")).unwrap().starts_with(b"\x89PNG"));
 }
+
+#[test]
+fn formants_and_pitch_are_in_hertz_and_missing_in_silence() {
+    let sandbox = Sandbox::new();
+    let (samples, phones) = vowels(&["i", "a", "u"], 3, 17.5, 1);
+    sandbox.record("speech", &([samples, vec![0.0; 3200]].concat(), phones));
+    sandbox.succeeds("spectrogram speech.wav --kind formants --plot --figure-width 85 -o formants");
+    sandbox.succeeds("spectrogram speech.wav --kind pitch --format csv -o pitch");
+    let formants = read_npy(sandbox.path("formants/speech.npy")).unwrap();
+    let pitch = sandbox.numbers("pitch/speech.csv", "f0");
+    assert_eq!((formants.dim(), pitch.len()), ((110, 3), 110));
+    assert!(formants[[5, 0]] < 400.0 && formants[[5, 1]] > 2000.0, "{}", formants.row(5));
+    assert!(formants[[15, 0]] > 600.0 && formants[[15, 1]] < 1500.0, "{}", formants.row(15));
+    assert!((pitch[15] - 120.0).abs() < 15.0 && pitch[100].is_nan() && formants[[100, 0]].is_nan());
+    sandbox.refuses("spectrogram speech.wav --kind pitch --dimensions 3", "do not apply");
+
+    assert!(sandbox.read("formants/speech.svg").contains("width='85.00mm'"));
+    let [pdf, png] =
+        ["pdf", "png"].map(|end| std::fs::read(sandbox.path(&format!("formants/speech.{end}"))).unwrap());
+    assert!(String::from_utf8_lossy(&pdf).contains("/MediaBox [0 0 240.9"), "85 mm in points");
+    assert_eq!(png[16..20], 2008u32.to_be_bytes(), "85 mm at 600 dots an inch");
+}

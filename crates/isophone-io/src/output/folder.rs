@@ -430,7 +430,7 @@ impl OutputFolder {
 
     /// When the folder is itself an input, only tables, pages and figures are surely not read.
     fn may_be_read(&self, name: &str) -> bool {
-        let is_report = [".csv", ".html", ".svg", ".png"].iter().any(|end| name.ends_with(end))
+        let is_report = [".csv", ".html", ".svg", ".pdf", ".png"].iter().any(|end| name.ends_with(end))
             && !name.ends_with("speakers.csv");
         self.is_input(name)
             || !is_report && self.inner_inputs.iter().any(|input| input.as_os_str().is_empty())

@@ -7,3 +7,4 @@ pub(crate) mod projection;
 pub(crate) mod sample;
 pub(crate) mod source;
 pub(crate) mod spectral;
+pub(crate) mod tracks;

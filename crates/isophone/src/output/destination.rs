@@ -82,10 +82,12 @@ impl Destination {
         Ok(tables.par_iter().try_for_each(|(name, table)| self.folder.write_table(name, table))?)
     }
 
-    /// Writes `stem.svg` and `stem.png`.
+    /// Writes `stem.svg`, `stem.pdf` and `stem.png`.
     pub fn write_figure(&self, stem: &str, figure: &Figure) -> Result<()> {
-        self.folder.write(&format!("{stem}.svg"), figure.svg().as_bytes())?;
-        Ok(self.folder.write(&format!("{stem}.png"), &figure.png().map_err(Error::data)?)?)
+        let files = figure.files().map_err(Error::data)?;
+        Ok(files
+            .iter()
+            .try_for_each(|(extension, bytes)| self.folder.write(&format!("{stem}.{extension}"), bytes))?)
     }
 
     /// Writes `run.json` and `problems.csv`, and clears away what this run has outdated.

@@ -8,7 +8,7 @@ use isophone_io::audio::{self, AudioSource};
 use isophone_io::corpus::PhoneLabels;
 use isophone_io::labels::{Interval, is_pause, is_silence};
 use isophone_report::figure::Figure;
-use isophone_report::recording::{Excerpt, Features, Label};
+use isophone_report::recording::{Excerpt, Features, Label, Tracks};
 use ndarray::{Array1, Array2, ArrayView2, s};
 
 const COMPONENTS_SHOWN: usize = 4;
@@ -21,6 +21,8 @@ pub(crate) struct Clip {
     pub samples: Vec<f32>,
     fourier: Array2<f32>,
     tiers: Vec<Vec<Label>>,
+    /// The figures' width in print, if one is chosen.
+    millimetres: Option<f64>,
 }
 
 impl Clip {
@@ -43,7 +45,11 @@ impl Clip {
             .iter()
             .flat_map(|labels| [tier(&labels.words, is_pause), tier(&labels.phones, is_silence)])
             .collect();
-        Ok(Self { frames, samples, fourier, tiers })
+        Ok(Self { frames, samples, fourier, tiers, millimetres: None })
+    }
+
+    pub fn printed_at(self, millimetres: Option<f64>) -> Self {
+        Self { millimetres, ..self }
     }
 
     fn excerpt(&self) -> Excerpt<'_> {
@@ -51,13 +57,17 @@ impl Clip {
             start: FrameRate::USUAL.seconds(self.frames.start),
             samples: &self.samples,
             tiers: &self.tiers,
-            millimetres: None,
+            millimetres: self.millimetres,
         }
     }
 
     /// `features` cover the same frames as the clip.
     pub fn spectrograms(&self, features: Option<&Features>) -> Figure {
         self.excerpt().spectrograms(self.fourier.view(), features)
+    }
+
+    pub fn tracks(&self, tracks: Tracks) -> Figure {
+        self.excerpt().tracks(self.fourier.view(), tracks)
     }
 
     pub fn intrinsic_spectrogram(&self, frames: ArrayView2<f32>) -> Figure {

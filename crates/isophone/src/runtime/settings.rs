@@ -35,3 +35,13 @@ pub(crate) fn require_within<T: PartialOrd + std::fmt::Display>(
     }
     Err(Error::Setting(format!("--{flag} is {value}, but must be from {} to {}", range.start(), range.end())))
 }
+
+/// Refuses a `--figure-width` that is not a page's in millimetres, such as one in centimetres or inches.
+pub(crate) fn require_figure_width(millimetres: Option<f64>) -> Result<()> {
+    match millimetres {
+        Some(width) if !(40.0..=330.0).contains(&width) => {
+            Err(Error::Setting(format!("--figure-width is {width}, but must be from 40 to 330 millimetres")))
+        }
+        _ => Ok(()),
+    }
+}

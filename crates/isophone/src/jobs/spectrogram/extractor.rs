@@ -8,6 +8,7 @@ use crate::frames::decode::Signal;
 use crate::frames::intrinsic::IntrinsicSource;
 use crate::frames::source::{Features, FrameSource};
 use crate::frames::spectral::{MEL_BANDS, SpectralSource};
+use crate::frames::tracks::TrackSource;
 use crate::runtime::settings::require_within;
 use crate::{Error, Result};
 
@@ -42,6 +43,11 @@ impl Extractor {
             Kind::Fourier => Box::new(SpectralSource::fourier(dimensions(BINS, BINS)?)),
             Kind::Mel => Box::new(SpectralSource::mel(dimensions(MEL_BANDS, MOST_MEL_BANDS)?, band)),
             Kind::Mfcc => Box::new(SpectralSource::cepstra(dimensions(CEPSTRA, MEL_BANDS)?, band)),
+            Kind::Formants | Kind::Pitch if settings.dimensions.is_some() || settings.band.is_some() => {
+                return Err(Error::setting("--dimensions and --band do not apply to formants or pitch"));
+            }
+            Kind::Formants => Box::new(TrackSource::Formants),
+            Kind::Pitch => Box::new(TrackSource::Pitch),
             Kind::Intrinsic => {
                 Box::new(IntrinsicSource::new(settings.basis.as_ref(), settings.band, settings.dimensions)?)
             }

@@ -23,7 +23,7 @@ use crate::frames::source::Features;
 use crate::output::destination::Destination;
 use crate::output::excerpt::ComponentProfile;
 use crate::runtime::corpus::Layout;
-use crate::runtime::settings::require_within;
+use crate::runtime::settings::{require_figure_width, require_within};
 use crate::runtime::tasks::{Handler, Task, handler};
 use crate::{Result, Run};
 
@@ -68,6 +68,7 @@ pub fn spectrogram_each<Kept: Send>(
     run.install(|| {
         require_within("plot-start", settings.plot_start, 0.0..=86_400.0)?;
         require_within("plot-seconds", settings.plot_seconds, 0.1..=120.0)?;
+        require_figure_width(settings.figure_width)?;
         let extractor = Extractor::new(settings)?;
         let speakers = settings.corpus.speakers(inputs, Layout::WholeRecordings, run)?;
         let attempt = |settings: &SpectrogramSettings, extractor, origins: &Origins| {

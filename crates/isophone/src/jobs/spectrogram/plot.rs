@@ -2,7 +2,7 @@
 
 use isophone_io::corpus::Recording;
 use isophone_report::figure::Figure;
-use isophone_report::recording::Features;
+use isophone_report::recording::{Features, Tracks};
 use ndarray::s;
 
 use super::settings::{Kind, SpectrogramSettings};
@@ -32,12 +32,14 @@ pub(super) fn plot(
     });
     let clip = Clip::read(&recording.audio, range.clone(), labels.as_ref());
     let Some(clip) = run.attempt(&recording.id, clip) else { return Vec::new() };
-    let frames = frames.slice(s![range, ..]);
+    let (clip, frames) = (clip.printed_at(settings.figure_width), frames.slice(s![range, ..]));
     let below = |title, column_name, frames, signed| {
         clip.spectrograms(Some(&Features { title, column_name, frames, signed }))
     };
     match settings.kind {
         Kind::Intrinsic => vec![clip.intrinsic_spectrogram(frames), clip.components(frames, profile)],
+        Kind::Formants => vec![clip.tracks(Tracks::Formants(frames))],
+        Kind::Pitch => vec![clip.tracks(Tracks::Pitch(frames))],
         Kind::Mel => vec![below("Mel spectrogram", "Band", frames, false)],
         Kind::Mfcc if frames.ncols() > 1 => {
             vec![below("Cepstra, without c0", "Coefficient", frames.slice(s![.., 1..]), true)]

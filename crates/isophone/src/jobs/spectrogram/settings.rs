@@ -19,6 +19,10 @@ pub enum Kind {
     Mel,
     /// 13 cepstral coefficients, c0 first
     Mfcc,
+    /// F1, F2 and F3 in Hz, or NaN where there are none
+    Formants,
+    /// The fundamental frequency in Hz, or NaN where there is none
+    Pitch,
 }
 
 /// How features are written.
@@ -50,7 +54,7 @@ pub struct SpectrogramSettings {
     /// File format
     #[arg(long, value_enum, default_value_t = Format::Npy)]
     pub format: Format,
-    /// Also draw each recording, as SVG and PNG
+    /// Also draw each recording, as SVG, PDF and PNG
     #[arg(long)]
     pub plot: bool,
     /// Where the drawing starts, in seconds
@@ -59,6 +63,9 @@ pub struct SpectrogramSettings {
     /// Most seconds to draw
     #[arg(long, value_name = "SECONDS", default_value_t = 10.0)]
     pub plot_seconds: f64,
+    /// Width of the drawings in print, such as 85 for one column [default: 269]
+    #[arg(long, value_name = "MM")]
+    pub figure_width: Option<f64>,
     #[command(flatten)]
     #[serde(flatten)]
     pub corpus: CorpusSettings,
