@@ -54,6 +54,9 @@ class Analyze(_Corpus, _Basis, _Model, total=False):
     show: _Names
     with_audio: bool
     all_figures: bool
+    figure_width: float | None
+    chart_units: Literal["hz", "lobanov", "nearey"] | None
+    ipa: bool
 
 class Features(Running, _Basis, total=False):
     kind: Literal["intrinsic", "fourier", "mel", "mfcc", "formants", "pitch"]

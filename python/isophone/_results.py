@@ -192,6 +192,10 @@ class Analysis(Result):
         One row for each speaker, with the columns of ``speakers.csv``.
     tokens : DataFrame
         One row for each token: its context, its times in seconds, and its mean features.
+    vowels : DataFrame
+        One row for each vowel token: its pitch and formants in Hz, their normalised values, and ``suspect``.
+    vowel_tracks : DataFrame
+        Their pitch and formants at 10, 20, … 90% of each token.
     findings : list of str
         The main results in plain words, as the report opens with them.
     """
@@ -200,9 +204,14 @@ class Analysis(Result):
     speaker_distances: pd.DataFrame
     speaker_summary: pd.DataFrame
     tokens: pd.DataFrame
+    vowels: pd.DataFrame
+    vowel_tracks: pd.DataFrame
     findings: list[str]
     _overview: _native.Overview
     _shown = ("findings", "figures", "speaker_summary")
+
+    def __post_init__(self) -> None:
+        self.vowels["suspect"] = self.vowels["suspect"].isin(["TRUE", True])
 
     @cached_property
     def figures(self) -> dict[str, Figure]:

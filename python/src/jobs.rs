@@ -139,8 +139,10 @@ fn analysis_results(analysis: analyze::Analysis) -> Results {
         ("speaker_distances", Value::Table(analysis.speaker_distances)),
         ("speaker_summary", Value::Table(analysis.speaker_summary)),
         ("tokens", Value::Table(analysis.tokens)),
+        ("vowels", Value::Table(analysis.vowels)),
+        ("vowel_tracks", Value::Table(analysis.vowel_tracks)),
         ("findings", Value::plain(analysis.findings)),
-        ("_overview", Overview(analysis.overview).into_value()),
+        ("_overview", Overview(analysis.overview, analysis.look).into_value()),
     ]
 }
 

@@ -1,7 +1,7 @@
 //! The part of an analysis that stays in Rust, to draw figures when they are asked for.
 
 use isophone::core::structure::survey::{self, SpeakerResult};
-use isophone::report::analysis::{figures, speaker_figures};
+use isophone::report::analysis::{Look, figures, speaker_figures};
 use isophone::report::figure::Figure;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyKeyError;
@@ -12,7 +12,7 @@ use crate::threads::briefly;
 use crate::value::Value;
 
 #[pyclass(frozen, module = "isophone._native")]
-pub struct Overview(pub survey::Overview);
+pub struct Overview(pub survey::Overview, pub Look);
 
 impl Overview {
     pub fn into_value(self) -> Value {
@@ -35,20 +35,20 @@ fn by_name(figures: impl IntoIterator<Item = (impl Into<String>, Figure)>) -> Va
 impl Overview {
     #[new]
     fn unpickle(packed: &[u8]) -> PyResult<Self> {
-        unpack(packed).map(Self)
+        unpack(packed).map(|(overview, look)| Self(overview, look))
     }
 
     fn __getnewargs__(&self) -> PyResult<(Vec<u8>,)> {
-        Ok((pack(&self.0)?,))
+        Ok((pack(&(&self.0, self.1))?,))
     }
 
     fn figures<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
-        briefly(py, None, || by_name(figures(&self.0)))?.into_python(py)
+        briefly(py, None, || by_name(figures(&self.0, &self.1)))?.into_python(py)
     }
 
     fn speaker_figures<'py>(&self, py: Python<'py>, speaker: &str) -> PyResult<Bound<'py, PyAny>> {
         let (index, _) = self.find(speaker)?;
-        briefly(py, None, || by_name(speaker_figures(&self.0, index)))?.into_python(py)
+        briefly(py, None, || by_name(speaker_figures(&self.0, index, &self.1)))?.into_python(py)
     }
 
     fn structure(&self, speaker: &str) -> PyResult<(Vec<u8>, Vec<u8>)> {

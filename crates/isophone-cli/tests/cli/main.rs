@@ -14,3 +14,4 @@ mod spectrogram;
 mod stored;
 mod support;
 mod tube;
+mod vowels;

@@ -109,12 +109,18 @@ function fillChoice(id, names, chosen, onchange) {
 }
 const chosen = (id) => Number(byId(id).value);
 
+const showVowels = vowelChart(byId("vowel-chart"), index.colours, "hertz");
+const overlayVowels = vowelChart(byId("vowel-overlay"), index.colours, "lobanov");
+const vowelsOf = (entity) => ({ name: entities[entity].name, data: readData(`vowels-${entity}`) });
+
 function showSpeaker() {
   const speaker = chosen("speaker-choice");
   const { failure } = index.speakers[speaker];
   Object.assign(byId("speaker-failure"), { hidden: !failure, textContent: `No distances: ${failure}.` });
   const figures = readData(`figures-${speaker}`);
-  for (const name of ["tree", "matrix", "map"]) showFigure(`phone-${name}`, figures[name]);
+  for (const name of ["tones", "tree", "matrix", "map"]) showFigure(`phone-${name}`, figures[name]);
+  byId("phone-tones").parentElement.hidden = !figures.tones;
+  showVowels([vowelsOf(speaker)]);
   const profile = profileOf(speaker);
   const closest = profile.closest.map(([a, b]) => contrastOf(speaker, profile.phones[a], profile.phones[b]));
   const reach = reachOf(closest);
@@ -135,6 +141,7 @@ function showComparison() {
     showFigure(`${side}-tree`, readData(`figures-${entity}`).tree);
     return entity;
   });
+  overlayVowels(sides.map(vowelsOf));
   byId("band-warning").hidden = ![0, 1].every((band) => sides.some((entity) => entities[entity].bands[band]));
   const rows = contrastsOf(sides[0]).flatMap((first) => {
     const second = contrastOf(sides[1], first.phoneA, first.phoneB);

@@ -6,6 +6,8 @@ use isophone_core::structure::survey::{Overview, PairSurvey, SpeakerResult};
 use isophone_core::structure::{Contrast, Map, Sampling, Structure, Tree, pairs};
 use ndarray::{Array2, ArrayView2};
 
+use super::look::Look;
+use super::vowels::{overall_chart, speaker_chart, tone_contours};
 use crate::figure::{
     Anchor, Estimate, Figure, Groups, MUTED, Point, Text, histograms, intervals, matrix, scatter, tree,
 };
@@ -18,12 +20,13 @@ const MOST_PAIRS_DRAWN: usize = 6;
 const MAP_AXES: [&str; 2] = ["First axis of the map", "Second axis of the map"];
 
 /// The figures that cover all speakers, each with a name for its file.
-pub fn figures(overview: &Overview) -> Vec<(String, Figure)> {
+pub fn figures(overview: &Overview, look: &Look) -> Vec<(String, Figure)> {
     let groups = &overview.groupings[0];
     let speakers = [
-        (SPEAKER_MAP, speaker_map(overview, groups)),
-        (SPEAKER_TREE, speaker_tree(overview, groups)),
-        (WITHIN_AND_BETWEEN, within_and_between(overview)),
+        ("vowel-chart", overall_chart(overview, look)),
+        (SPEAKER_MAP, speaker_map(overview, groups, look)),
+        (SPEAKER_TREE, speaker_tree(overview, groups, look)),
+        (WITHIN_AND_BETWEEN, within_and_between(overview, look)),
     ];
     let speakers = speakers.into_iter().filter_map(|(name, figure)| Some((name.to_owned(), figure?)));
     let drawn = if overview.pairs.len() <= MOST_PAIRS_DRAWN { MOST_PAIRS_DRAWN } else { 1 };
@@ -31,23 +34,30 @@ pub fn figures(overview: &Overview) -> Vec<(String, Figure)> {
         .pairs
         .iter()
         .take(drawn)
-        .map(|pair| (format!("contrast-{}", pair.phones.join("-")), contrast(overview, pair)));
+        .map(|pair| (format!("contrast-{}", pair.phones.join("-")), contrast(overview, pair, look)));
     // Labels with hyphens can give two pairs one name.
     speakers.chain(contrasts).collect::<BTreeMap<_, _>>().into_iter().collect()
 }
 
-/// One speaker's `tree`, `matrix`, `map` and closest `contrasts`. There are none without distances.
-pub fn speaker_figures(overview: &Overview, speaker: usize) -> Vec<(&'static str, Figure)> {
+/// One speaker's `vowels`, `tones`, `tree`, `matrix`, `map` and closest `contrasts`, as far as they have them.
+pub fn speaker_figures(overview: &Overview, speaker: usize, look: &Look) -> Vec<(&'static str, Figure)> {
     let result = &overview.speakers[speaker];
     let (system, structure) = (&result.system, &result.system.structure);
     let estimate = |contrast: &Contrast| estimate(system.names(contrast).join("–"), contrast, 0);
     let estimates: Vec<Estimate> = result.closest().into_iter().map(estimate).collect();
-    let mut figures = structure_figures(overview, &result.name, structure);
+    let charts = result.vowels.iter().flat_map(|space| {
+        [
+            ("vowels", speaker_chart(&result.name, space, look)),
+            ("tones", tone_contours(&result.name, space, look)),
+        ]
+    });
+    let mut figures: Vec<_> = charts.filter_map(|(name, figure)| Some((name, figure?))).collect();
+    figures.extend(structure_figures(overview, &result.name, structure, look));
     if !estimates.is_empty() {
         figures.push((
             "contrasts",
             intervals(
-                &format!("Closest contrasts of {}", result.name),
+                look.room(&format!("Closest contrasts of {}", result.name)),
                 unit(overview),
                 &estimates,
                 &Groups::default(),
@@ -61,6 +71,7 @@ pub(super) fn structure_figures(
     overview: &Overview,
     name: &str,
     structure: &Structure,
+    look: &Look,
 ) -> Vec<(&'static str, Figure)> {
     let distances = structure.matrix();
     let (linkage, none) = (Tree::ward(distances.view()), Groups::default());
@@ -71,41 +82,52 @@ pub(super) fn structure_figures(
     order.extend((0..structure.phones.len()).filter(|phone| !linkage.leaves.contains(phone)));
     let map = Map::new(distances.view());
     vec![
-        ("tree", tree(&format!("Phone tree of {name}"), &linkage, &structure.phones, &none)),
+        ("tree", tree(look.room(&format!("Phone tree of {name}")), &linkage, &structure.phones, &none)),
         (
             "matrix",
             matrix(
-                &format!("Phone distances of {name}"),
+                look.room(&format!("Phone distances of {name}")),
                 unit(overview),
                 &structure.phones,
                 distances.view(),
                 &order,
             ),
         ),
-        ("map", scatter(&format!("Phone map of {name}"), MAP_AXES, &points(&map, &structure.phones), &none)),
+        (
+            "map",
+            scatter(
+                look.room(&format!("Phone map of {name}")),
+                MAP_AXES,
+                &points(&map, &structure.phones),
+                &none,
+            ),
+        ),
     ]
 }
 
-pub(super) fn speaker_map(overview: &Overview, groups: &Groups) -> Option<Figure> {
-    (overview.map.items.len() > 1)
-        .then(|| scatter("Map of the speakers", MAP_AXES, &points(&overview.map, &overview.names()), groups))
+pub(super) fn speaker_map(overview: &Overview, groups: &Groups, look: &Look) -> Option<Figure> {
+    (overview.map.items.len() > 1).then(|| {
+        scatter(look.room("Map of the speakers"), MAP_AXES, &points(&overview.map, &overview.names()), groups)
+    })
 }
 
-pub(super) fn speaker_tree(overview: &Overview, groups: &Groups) -> Option<Figure> {
+pub(super) fn speaker_tree(overview: &Overview, groups: &Groups, look: &Look) -> Option<Figure> {
     (overview.tree.leaves.len() > 1)
-        .then(|| tree("Tree of the speakers", &overview.tree, &overview.names(), groups))
+        .then(|| tree(look.room("Tree of the speakers"), &overview.tree, &overview.names(), groups))
 }
 
 /// Minematsu's figure 2.
-pub(super) fn within_and_between(overview: &Overview) -> Option<Figure> {
+pub(super) fn within_and_between(overview: &Overview, look: &Look) -> Option<Figure> {
     let within: Vec<f64> = overview.speakers.iter().map(|speaker| speaker.split_half_distance).collect();
     let between: Vec<f64> = pairs(overview.speakers.len()).map(|pair| overview.distances[pair]).collect();
     let sets = [("Two halves of one speaker", within.as_slice()), ("Two speakers", between.as_slice())];
     let known = sets.iter().all(|(_, values)| values.iter().any(|value| value.is_finite()));
-    known.then(|| histograms("Distances within and between speakers", "Distance between structures", &sets))
+    known.then(|| {
+        histograms(look.room("Distances within and between speakers"), "Distance between structures", &sets)
+    })
 }
 
-fn contrast(overview: &Overview, pair: &PairSurvey) -> Figure {
+fn contrast(overview: &Overview, pair: &PairSurvey, look: &Look) -> Figure {
     let estimate = |(item, speaker): (usize, &SpeakerResult)| {
         Some(estimate(speaker.name.clone(), speaker.system.contrast(pair.names())?, item))
     };
@@ -113,7 +135,7 @@ fn contrast(overview: &Overview, pair: &PairSurvey) -> Figure {
     estimates.sort_by(|a, b| a.value.total_cmp(&b.value).then(a.high.total_cmp(&b.high)));
     let axis = format!("{}: {}", pair.name(), unit(overview).replacen("Distance", "distance", 1));
     intervals(
-        &format!("{} in each speaker, with 95% intervals", pair.name()),
+        look.room(&format!("{} in each speaker, with 95% intervals", pair.name())),
         &axis,
         &estimates,
         &overview.groupings[0],

@@ -8,25 +8,19 @@ use std::io::{self, Write};
 use isophone_core::features::Band;
 use isophone_core::structure::survey::{GroupProfile, Overview};
 use isophone_core::structure::{ENOUGH_TOKENS, SMALL_DISTANCE, Verdict};
-use serde::Serialize;
 use serde_json::json;
 
 use super::figures::{
     SPEAKER_MAP, SPEAKER_TREE, WITHIN_AND_BETWEEN, speaker_map, speaker_tree, structure_figures, unit,
 };
+use super::look::Look;
 use super::profile::{Profile, VERDICTS};
+use super::sound::Sound;
+use super::vowels::{ChartToken, chart_data};
 use crate::figure::{Figure, category};
 use crate::page::{data, escape, write_page};
 
 const PROBLEMS_LISTED: usize = 50;
-
-/// A stretch of an audio file, by a link relative to the page.
-#[derive(Clone, Debug, Serialize)]
-pub struct Sound {
-    pub link: String,
-    pub start: f64,
-    pub end: f64,
-}
 
 /// A token to listen to.
 #[derive(Clone, Debug)]
@@ -69,7 +63,7 @@ pub struct Extras<'a> {
 }
 
 fn figure_data(index: usize, figures: &[(&str, Figure)]) -> String {
-    let shown = figures.iter().filter(|(name, _)| *name != "contrasts");
+    let shown = figures.iter().filter(|(name, _)| !["contrasts", "vowels"].contains(name));
     let figures: serde_json::Map<_, _> =
         shown.map(|(name, figure)| ((*name).to_owned(), figure.svg().into())).collect();
     data(&format!("figures-{index}"), &figures)
@@ -81,6 +75,7 @@ pub fn speaker_section(
     index: usize,
     figures: &[(&str, Figure)],
     examples: &[Example],
+    tokens: &[ChartToken],
 ) -> String {
     let speaker = &overview.speakers[index];
     let profile = Profile::of_speaker(speaker);
@@ -93,11 +88,14 @@ pub fn speaker_section(
     data(&format!("profile-{index}"), &profile)
         + &data(&format!("examples-{index}"), &examples)
         + &figure_data(index, figures)
+        + &chart_data(overview, index, &[index], tokens)
 }
 
 fn group_section(overview: &Overview, index: usize, group: &GroupProfile) -> String {
-    let figures = structure_figures(overview, &group.name, &group.structure);
-    data(&format!("profile-{index}"), &Profile::of_group(group, overview)) + &figure_data(index, &figures)
+    let figures = structure_figures(overview, &group.name, &group.structure, &Look::default());
+    data(&format!("profile-{index}"), &Profile::of_group(group, overview))
+        + &figure_data(index, &figures)
+        + &chart_data(overview, index, &group.members, &[])
 }
 
 /// Writes `report.html`.
@@ -116,8 +114,11 @@ pub fn write_report(overview: &Overview, extras: &Extras, file: &mut dyn Write) 
     let maps = overview.groupings.iter().enumerate().skip(1).map(|(index, groups)| {
         data(
             &format!("grouping-{index}"),
-            &[speaker_map(overview, groups), speaker_tree(overview, groups)]
-                .map(|figure| figure.map(|figure| figure.svg())),
+            &[
+                speaker_map(overview, groups, &Look::default()),
+                speaker_tree(overview, groups, &Look::default()),
+            ]
+            .map(|figure| figure.map(|figure| figure.svg())),
         )
     });
     let ours: Vec<String> = [body(overview, extras), index(overview, &groups, extras)]
@@ -127,7 +128,9 @@ pub fn write_report(overview: &Overview, extras: &Extras, file: &mut dyn Write) 
         .chain(maps)
         .collect();
     let parts = ours.iter().chain(&extras.sections).map(String::as_str);
-    write_page(file, "Sound structure", parts, include_str!("analysis.css"), include_str!("analysis.js"))
+    let style = concat!(include_str!("analysis.css"), include_str!("vowel-chart.css"));
+    let script = concat!(include_str!("vowel-chart.js"), include_str!("analysis.js"));
+    write_page(file, "Sound structure", parts, style, script)
 }
 
 /// What the script needs at once.

@@ -37,6 +37,7 @@ fn overview() -> Overview {
             split_half_distance: 0.1,
             band: None,
             conditions: Conditions::UNKNOWN,
+            vowels: None,
         }
     };
     Overview::new((0..).zip([("ann", 4.0), ("bo", 0.0)]).map(speaker).collect(), square(2, [0.5]), Vec::new())
@@ -44,7 +45,7 @@ fn overview() -> Overview {
 
 #[test]
 fn each_of_a_few_pairs_gets_a_figure_with_every_speaker() {
-    let figures = figures(&overview());
+    let figures = figures(&overview(), &Look::default());
     let contrasts: Vec<String> = figures
         .iter()
         .filter(|(name, _)| name.starts_with("contrast-"))
@@ -62,5 +63,8 @@ fn the_script_is_handed_the_verdicts_and_the_closest_pairs() {
     let profile = serde_json::to_value(profile::Profile::of_speaker(&overview.speakers[1])).unwrap();
     assert_eq!(profile["verdicts"], "200");
     assert_eq!(profile["closest"][0], serde_json::json!([0, 1]));
-    assert!(!speaker_section(&overview, 1, &speaker_figures(&overview, 1), &[]).contains(MARKUP));
+    assert!(
+        !speaker_section(&overview, 1, &speaker_figures(&overview, 1, &Look::default()), &[], &[])
+            .contains(MARKUP)
+    );
 }

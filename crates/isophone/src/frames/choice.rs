@@ -12,6 +12,8 @@ pub enum FeatureChoice {
     Cepstra,
     /// `intrinsic`.
     Intrinsic,
+    /// `formants`: F1, F2 and F3 of the vowels.
+    Formants,
     /// A folder with `ID.npy` for each recording, from another front end.
     Files(PathBuf),
 }
@@ -21,6 +23,7 @@ impl From<String> for FeatureChoice {
         match name.as_str() {
             "mfcc" => Self::Cepstra,
             "intrinsic" => Self::Intrinsic,
+            "formants" => Self::Formants,
             _ => Self::Files(name.into()),
         }
     }
@@ -31,6 +34,7 @@ impl From<FeatureChoice> for String {
         match choice {
             FeatureChoice::Cepstra => "mfcc".into(),
             FeatureChoice::Intrinsic => "intrinsic".into(),
+            FeatureChoice::Formants => "formants".into(),
             FeatureChoice::Files(folder) => folder.to_string_lossy().into_owned(),
         }
     }

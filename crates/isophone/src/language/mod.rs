@@ -13,6 +13,7 @@ mod parts;
 pub(crate) mod phones;
 mod shortened;
 pub(crate) mod stress;
+pub(crate) mod symbols;
 #[cfg(test)]
 mod tests;
 mod text;

@@ -8,6 +8,7 @@ use super::pairs::{PairSurvey, least_tokens, survey};
 use super::profile::GroupProfile;
 use super::speaker::SpeakerResult;
 use crate::structure::tree::{Map, Tree};
+use crate::vowels::{ChartVowel, Scale, group_chart};
 
 /// All speakers' results, ready to be put in words and pictures.
 #[derive(Debug, Serialize, Deserialize)]
@@ -39,6 +40,21 @@ impl Overview {
 
     pub fn names(&self) -> Vec<String> {
         self.speakers.iter().map(|speaker| speaker.name.clone()).collect()
+    }
+
+    /// The vowels of one speaker, or the mean vowels of several.
+    pub fn vowel_chart(&self, members: &[usize], scale: Scale) -> Vec<ChartVowel> {
+        let spaces = members.iter().filter_map(|&speaker| self.speakers[speaker].vowels.as_ref());
+        let mut charts: Vec<_> = spaces.map(|space| space.chart(scale)).collect();
+        if members.len() == 1 {
+            charts.pop().unwrap_or_default()
+        } else {
+            group_chart(charts.iter().map(Vec::as_slice))
+        }
+    }
+
+    pub fn vowels_are_in_hertz(&self) -> bool {
+        self.speakers.iter().flat_map(|speaker| &speaker.vowels).all(|space| space.is_in_hertz)
     }
 
     /// The mean structure of each named group that has members.

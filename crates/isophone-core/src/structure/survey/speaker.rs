@@ -6,6 +6,7 @@ use crate::features::Band;
 use crate::quality::Conditions;
 use crate::structure::contrast::{Contrast, ENOUGH_TOKENS};
 use crate::structure::system::System;
+use crate::vowels::VowelSpace;
 
 const CLOSEST_LISTED: usize = 15;
 
@@ -16,6 +17,8 @@ pub struct SpeakerResult {
     pub split_half_distance: f64,
     pub band: Option<Band>,
     pub conditions: Conditions,
+    /// `None` if no vowel has formants.
+    pub vowels: Option<VowelSpace>,
 }
 
 impl SpeakerResult {

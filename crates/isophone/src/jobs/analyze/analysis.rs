@@ -3,6 +3,7 @@
 use isophone_core::structure::survey::Overview;
 use isophone_io::corpus::Speaker;
 use isophone_io::table::Table;
+use isophone_report::analysis::Look;
 use serde::{Deserialize, Serialize};
 
 use super::summary::Recorded;
@@ -19,10 +20,16 @@ pub struct Analysis {
     pub speaker_summary: Table,
     /// A row for each token.
     pub tokens: Table,
+    /// A row for each vowel token, with its pitch and formants.
+    pub vowels: Table,
+    /// A row for each of nine points of each vowel token.
+    pub vowel_tracks: Table,
     /// The main results in plain words.
     pub findings: Vec<String>,
     /// The same results as types, from which the figures are drawn.
     pub overview: Overview,
+    /// How the figures were asked to look.
+    pub look: Look,
     /// What the tokens were measured in, in words.
     pub(crate) measures: String,
     /// In the overview's order.

@@ -22,6 +22,8 @@ pub(super) struct Cut {
     pub in_word: [bool; 2],
     /// Its label as written, if a rule changed that.
     pub recoded_from: Option<SmolStr>,
+    /// Whether its pitch and formants are measured from the audio.
+    pub is_tracked: bool,
 }
 
 /// One token in one band.
@@ -53,6 +55,7 @@ impl Cut {
         Some(Self {
             token,
             courses: Vec::new(),
+            is_tracked: false,
             word: context.word.to_lowercase_smolstr(),
             in_word: [context.previous_in_word, context.next_in_word],
             recoded_from: (phone != labelling.plain(context.label)).then(|| context.label.into()),

@@ -132,6 +132,7 @@ fn summary(tokens: &[TokenRows], labelling: &Labelling, settings: &AnalyzeSettin
             table.values[column][rows[index]]
         });
         cut.courses.push(Course::of(frames.view(), 0.0..rows.len() as f64, frames.view()));
+        cut.token.measures.vowel = table.formants.as_ref().map(|formants| Box::new(formants.vowel(rows)));
         Some(cut)
     };
     let cuts: Vec<Cut> = tokens.iter().filter_map(cut).collect();

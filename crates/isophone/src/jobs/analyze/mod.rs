@@ -28,6 +28,7 @@ mod speaker;
 mod summary;
 mod tables;
 mod token;
+mod vowels;
 mod wording;
 
 use std::path::{Path, PathBuf};
@@ -40,7 +41,9 @@ use isophone_io::corpus::{Input, Speaker};
 use isophone_io::table::Table;
 pub(crate) use publish::publish;
 use rayon::prelude::*;
-pub use settings::{AnalyzeSettings, Contexts, DistanceMethod, ReportSettings, TableSettings, TokenSettings};
+pub use settings::{
+    AnalyzeSettings, ChartUnits, Contexts, DistanceMethod, ReportSettings, TableSettings, TokenSettings,
+};
 pub use tables::contrast_table;
 
 use self::analysis::Sampled;
@@ -112,6 +115,9 @@ pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -
         speakers.iter().map(|(speaker, summary)| (speaker.name.as_str(), &summary.system)).collect();
     let (comparisons, contrasts) =
         rayon::join(|| tables::comparisons(&speakers), || contrast_table(&systems));
+    let spaces = speakers.iter().map(|(_, summary)| (&summary.system, summary.vowels.as_ref()));
+    let contrasts = vowels::with_differences(contrasts, spaces);
+    let (vowels, vowel_tracks) = tables::vowels(&speakers);
     let unknown = comparisons.iter().filter(|pair| pair.distance.is_nan()).count();
     if unknown > 0 {
         run.note(format!(
@@ -135,6 +141,9 @@ pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -
         speaker_distances,
         speaker_summary,
         tokens,
+        vowels,
+        vowel_tracks,
+        look: settings.report.look(),
         findings,
         overview,
         measures,
@@ -205,13 +214,13 @@ fn origins(speakers: &[(Speaker, Summary)], inputs: &[Input]) -> Vec<String> {
 }
 
 fn result_of(speaker: Speaker, summary: Summary, run: &Run) -> (Sampled, SpeakerResult) {
-    let Summary { system, split_half_distance, recorded, tokens, .. } = summary;
+    let Summary { system, split_half_distance, recorded, tokens, vowels, .. } = summary;
     if let Some(failure) = &system.failure {
         run.note(format!("Speaker {} has no distances: {failure}.", speaker.name));
     }
     let (name, band, conditions) = (speaker.name.clone(), recorded.band, recorded.conditions);
     (
         Sampled { speaker, tokens, recorded },
-        SpeakerResult { name, system, split_half_distance, band, conditions },
+        SpeakerResult { name, system, split_half_distance, band, conditions, vowels },
     )
 }

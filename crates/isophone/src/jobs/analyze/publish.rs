@@ -8,11 +8,12 @@ use rayon::prelude::*;
 use super::analysis::Analysis;
 use super::examples::chosen;
 use super::settings::AnalyzeSettings;
+use super::vowels::tokens_to_show;
 use crate::frames::projection::Projector;
 use crate::output::destination::Destination;
 use crate::{Result, Run};
 
-/// A PNG takes a hundred times as long as an SVG, so beyond this many speakers it is on request.
+/// A PDF or PNG takes a hundred times as long as an SVG, so beyond this many speakers it is on request.
 const SPEAKERS_WITH_PNG: usize = 4;
 
 pub(crate) fn publish(
@@ -27,6 +28,8 @@ pub(crate) fn publish(
         ("speaker_distances.csv", &analysis.speaker_distances),
         ("speaker_summary.csv", &analysis.speaker_summary),
         ("tokens.csv", &analysis.tokens),
+        ("vowels.csv", &analysis.vowels),
+        ("vowel_tracks.csv", &analysis.vowel_tracks),
     ];
     let (written, recordings) = rayon::join(
         || destination.write_tables(&tables),
@@ -39,11 +42,13 @@ pub(crate) fn publish(
 
     let overview = &analysis.overview;
     let speakers: Vec<_> = analysis.speakers.iter().enumerate().collect();
-    let mut figures: Vec<(String, Figure)> =
-        report::figures(overview).into_iter().map(|(name, figure)| (safe_name(&name), figure)).collect();
+    let mut figures: Vec<(String, Figure)> = report::figures(overview, &analysis.look)
+        .into_iter()
+        .map(|(name, figure)| (safe_name(&name), figure))
+        .collect();
     let with_png = settings.report.all_figures || speakers.len() <= SPEAKERS_WITH_PNG;
     let sections = run.map("Drawing speakers", &speakers, |(index, sampled)| {
-        let figures = report::speaker_figures(overview, *index);
+        let figures = report::speaker_figures(overview, *index, &analysis.look);
         let save = |(name, figure): &(&str, Figure)| {
             let stem = format!("figures/speakers/{}-{name}", safe_name(&sampled.speaker.name));
             match with_png {
@@ -56,7 +61,9 @@ pub(crate) fn publish(
             || sampled.examples(settings.report.with_audio, destination, run),
         );
         let examples = saved.and(examples)?;
-        Ok(report::speaker_section(overview, *index, &figures, &examples))
+        let own = (&sampled.speaker, &sampled.tokens[..]);
+        let tokens = tokens_to_show(own, speakers.len(), settings.report.with_audio, destination, run)?;
+        Ok(report::speaker_section(overview, *index, &figures, &examples, &tokens))
     })?;
 
     for recording in recordings.iter().take(settings.report.show.len().max(1)) {

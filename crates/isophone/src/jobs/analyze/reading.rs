@@ -1,7 +1,8 @@
-//! From recordings to their tokens, decoding each once.
+//! From recordings to their tokens. With labels at hand and the usual features, each is decoded once.
 
 use isophone_core::features::{BandEvidence, FrameRate, Frames, FrontEnd, Output, filterbanks};
 use isophone_core::quality::{Check, Monitor};
+use isophone_core::tracks::{CandidateStream, Candidates};
 use isophone_io::corpus::{PhoneLabels, Recording, Transcript};
 use isophone_io::labels::{Interval, is_silence};
 use ndarray::ArrayView2;
@@ -13,6 +14,7 @@ use super::course::Cut;
 use super::cutter::Cutter;
 use super::outside::OutsideFeatures;
 use super::plan::Plan;
+use super::vowels::{candidate_stream, candidates_in};
 use crate::frames::choice::FeatureChoice;
 use crate::frames::decode::{Decoded, Signal};
 use crate::frames::projection::Projector;
@@ -34,6 +36,8 @@ pub(super) struct Request<'a> {
 pub(super) struct Take<'a> {
     pub request: Request<'a>,
     pub cuts: Vec<Cut>,
+    /// For the pitch and formants of its vowels.
+    pub candidates: Candidates,
     pub seconds: f64,
     /// `None` if the frames came from a file.
     pub audio: Option<(BandEvidence, Check)>,
@@ -75,7 +79,9 @@ impl Reader<'_> {
     /// Recordings that fail are left out, and the run has the reason.
     pub fn takes<'r>(&self, requests: &[Request<'r>]) -> Result<Vec<Take<'r>>> {
         match &self.plan.settings.features {
-            FeatureChoice::Cepstra => self.each(requests, |request| self.cepstral(request)),
+            FeatureChoice::Cepstra | FeatureChoice::Formants => {
+                self.each(requests, |request| self.cepstral(request))
+            }
             FeatureChoice::Intrinsic => self.intrinsic(requests),
             FeatureChoice::Files(folder) => {
                 let recordings: Vec<&Recording> = requests.iter().map(|request| request.recording).collect();
@@ -104,10 +110,12 @@ impl Reader<'_> {
                 }));
             }
         };
-        let (mut cutter, overlapped) = self.cutter(&labelled);
-        let heard = self
-            .decode(request, self.plan.front_end(), |frames| cutter.push(&frames.views(), &frames.levels))?;
-        Ok(heard.map(|heard| self.take(&labelled, cutter, overlapped, Some(&heard))))
+        let (mut cutter, mut vowels, overlapped) = self.cutter(&labelled);
+        let heard = self.decode(request, self.plan.front_end(), |samples, frames| {
+            vowels.push(samples);
+            cutter.push(&frames.views(), &frames.levels);
+        })?;
+        Ok(heard.map(|heard| self.take(&labelled, cutter, vowels.finish(), overlapped, Some(&heard))))
     }
 
     /// Intrinsic features are normalised over all of the speaker's frames, so those are held together.
@@ -166,13 +174,13 @@ impl Reader<'_> {
         &self,
         request: Request,
         front_end: &FrontEnd,
-        mut sink: impl FnMut(Frames),
+        mut sink: impl FnMut(&[f32], Frames),
     ) -> Result<Option<Heard>> {
         let (mut monitor, widest) = (Monitor::default(), self.plan.bands().len() - 1);
         let signal = Signal::Recording(request.recording, self.run);
         let decoded = signal.stream_frames(front_end.stream(), &mut |samples, frames| {
             monitor.push(samples, frames.features[widest].view(), &frames.levels);
-            sink(frames);
+            sink(samples, frames);
         })?;
         Ok(decoded.map(|decoded| (decoded, monitor)))
     }
@@ -187,7 +195,7 @@ impl Reader<'_> {
         let read = |last: &[Output]| {
             let front_end = FrontEnd::new(&[&self.plan.cepstra(), more, last].concat());
             let mut frames = front_end.no_frames();
-            let heard = self.decode(request, &front_end, |later| frames.append(later))?;
+            let heard = self.decode(request, &front_end, |_, later| frames.append(later))?;
             Ok::<_, crate::Error>(heard.map(|heard| (frames, heard)))
         };
         let transcript = match labels {
@@ -212,7 +220,7 @@ impl Reader<'_> {
     }
 
     /// Also counts the tokens under another speaker's speech, which it leaves out.
-    fn cutter(&self, Labelled { request, labels, .. }: &Labelled) -> (Cutter, usize) {
+    fn cutter(&self, Labelled { request, labels, .. }: &Labelled) -> (Cutter, CandidateStream, usize) {
         let file = SmolStr::new(&request.recording.id);
         let cut = |context: &Context| Cut::of(&file, context, &self.plan.labelling);
         let mut cuts: Vec<Cut> = Context::all(labels).iter().filter_map(cut).collect();
@@ -222,7 +230,8 @@ impl Reader<'_> {
             others.get(next).is_none_or(|other| other.start > token.end - LEAST_OVERLAP)
         });
         let overlapped = all - cuts.len();
-        (Cutter::new(cuts, self.plan.cutting()), overlapped)
+        let vowels = candidate_stream(&mut cuts);
+        (Cutter::new(cuts, self.plan.cutting()), vowels, overlapped)
     }
 
     fn cut_whole<'r>(
@@ -232,15 +241,22 @@ impl Reader<'_> {
         levels: &[f32],
         heard: Option<&Heard>,
     ) -> Take<'r> {
-        let (mut cutter, overlapped) = self.cutter(labelled);
+        let (mut cutter, vowels, overlapped) = self.cutter(labelled);
         cutter.push(bands, levels);
-        self.take(labelled, cutter, overlapped, heard)
+        self.take(
+            labelled,
+            cutter,
+            candidates_in(labelled.request.recording, vowels, self.run),
+            overlapped,
+            heard,
+        )
     }
 
     fn take<'r>(
         &self,
         labelled: &Labelled<'r>,
         mut cutter: Cutter,
+        candidates: Candidates,
         overlapped: usize,
         heard: Option<&Heard>,
     ) -> Take<'r> {
@@ -256,6 +272,7 @@ impl Reader<'_> {
         Take {
             request: labelled.request,
             cuts,
+            candidates,
             seconds: heard.map_or(f64::NAN, |(decoded, _)| decoded.seconds),
             audio,
             is_aligned: labelled.is_aligned,

@@ -4,13 +4,15 @@ use std::path::PathBuf;
 
 use isophone_core::features::Band;
 use isophone_core::structure::{self, Recipe};
+use isophone_core::vowels::Scale;
+use isophone_report::analysis::Look;
 use serde::{Deserialize, Serialize};
 
 use crate::frames::choice::FeatureChoice;
 use crate::models::aligner::ModelSettings;
 use crate::models::source::ModelSource;
 use crate::runtime::corpus::CorpusSettings;
-use crate::runtime::settings::{default_from_flags, require_within};
+use crate::runtime::settings::{default_from_flags, require_figure_width, require_within};
 use crate::{Error, Result};
 
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
@@ -32,6 +34,18 @@ pub enum Contexts {
     Pooled,
 }
 
+/// The units of a vowel chart.
+#[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum ChartUnits {
+    /// As measured
+    Hz,
+    /// Each speaker's z-scores
+    Lobanov,
+    /// Logarithms, less each speaker's mean
+    Nearey,
+}
+
 pub(super) const USUAL_DIMENSIONS: usize = 12;
 
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
@@ -43,13 +57,13 @@ pub struct AnalyzeSettings {
     /// Above 1, model each phone's frames with up to this many Gaussians, one for every 10 tokens
     #[arg(long, value_name = "N", default_value_t = 1)]
     pub mixtures: usize,
-    /// Frames to analyse: 'mfcc', 'intrinsic', or a folder of ID.npy files
-    #[arg(long, value_name = "mfcc|intrinsic|DIR", default_value = "mfcc")]
+    /// Frames to analyse: 'mfcc', 'intrinsic', the vowels' 'formants', or a folder of ID.npy files
+    #[arg(long, value_name = "mfcc|intrinsic|formants|DIR", default_value = "mfcc")]
     pub features: FeatureChoice,
     /// Frames a second in the files of --features DIR
     #[arg(long, value_name = "HZ", default_value_t = 100.0)]
     pub frame_rate: f64,
-    /// Dimensions to analyse [default: 12; all of --features DIR if it has at most 20]
+    /// Dimensions to analyse [default: 12; 3 formants; all of --features DIR if it has at most 20]
     #[arg(long, value_name = "N")]
     pub dimensions: Option<usize>,
     /// Intrinsic basis made by 'fit' [default: built in]
@@ -133,23 +147,46 @@ pub struct ReportSettings {
     /// Copy example clips beside the report, so that it still plays when shared
     #[arg(long)]
     pub with_audio: bool,
-    /// Save every speaker's figures as PNG as well as SVG [default: with up to four speakers]
+    /// Save every speaker's figures as PDF and PNG as well as SVG [default: with up to four speakers]
     #[arg(long)]
     pub all_figures: bool,
+    /// Width of the figures in print, such as 85 for one column; their text keeps its size [default: about 130]
+    #[arg(long, value_name = "MM")]
+    pub figure_width: Option<f64>,
+    /// Units of the saved vowel charts [default: hz for one speaker, lobanov for several]
+    #[arg(long, value_enum)]
+    pub chart_units: Option<ChartUnits>,
+    /// Name the vowels of the saved charts in IPA, in place of their labels
+    #[arg(long)]
+    pub ipa: bool,
+}
+
+impl ReportSettings {
+    /// How they make the figures look.
+    pub fn look(&self) -> Look {
+        let scale = self.chart_units.map(|units| match units {
+            ChartUnits::Hz => Scale::Hertz,
+            ChartUnits::Lobanov => Scale::Lobanov,
+            ChartUnits::Nearey => Scale::Nearey,
+        });
+        Look { millimetres: self.figure_width, scale, in_ipa: self.ipa }
+    }
 }
 
 impl AnalyzeSettings {
     pub(super) fn check(&self) -> Result<()> {
         require_within("mixtures", self.mixtures, 1..=16)?;
         require_within("frame-rate", self.frame_rate, 0.1..=16_000.0)?;
+        require_figure_width(self.report.figure_width)?;
         let most = match &self.features {
             FeatureChoice::Files(folder) if !folder.is_dir() => {
                 return Err(Error::Setting(format!(
-                    "--features is '{}', which is not 'mfcc', 'intrinsic' or a folder",
+                    "--features is '{}', which is not 'mfcc', 'intrinsic', 'formants' or a folder",
                     folder.display()
                 )));
             }
             FeatureChoice::Cepstra => 19,
+            FeatureChoice::Formants => 3,
             _ => super::limits::MOST_DIMENSIONS,
         };
         self.dimensions

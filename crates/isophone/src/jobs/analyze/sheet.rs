@@ -13,11 +13,14 @@ use super::limits::MOST_DIMENSIONS;
 use super::new_fave::is_own_column;
 use super::settings::TableSettings;
 use super::token::{LABEL_COLUMNS, LATER_COLUMNS};
+use super::vowels::FormantColumns;
 use crate::language::stress::split_stress;
 use crate::{Result, Run, counted};
 
 /// What a table with no file is called.
 const IN_MEMORY: &str = "table";
+/// The columns by which a `vowel_tracks.csv` is known.
+const TRACK_COLUMNS: [&str; 5] = ["file", "speaker", "start", "phone", "percent"];
 const PHONE_COLUMNS: [&str; 3] = ["phone", "vowel", "label"];
 
 #[derive(Clone, Copy, PartialEq)]
@@ -46,6 +49,7 @@ pub(super) struct Measurements {
     pub durations: Vec<f64>,
     pub names: Vec<String>,
     pub values: Vec<Vec<f64>>,
+    pub formants: Option<FormantColumns>,
 }
 
 /// The rows of one token.
@@ -80,7 +84,8 @@ impl Measurements {
         let word = chosen(&settings.word_column, "word-column")?.or(sheet.find("word"));
         let file = first_of(&["file", "file_name"]);
         let token = chosen(&settings.token_column, "token-column")?
-            .or(sheet.find("id").filter(|_| maker == Maker::NewFave));
+            .or(sheet.find("id").filter(|_| maker == Maker::NewFave))
+            .or(sheet.find("start").filter(|_| has_all(&TRACK_COLUMNS)));
         let token_key = token.map_or(Vec::new(), |token| {
             [Some(token), Some(phone), word, file].into_iter().flatten().collect()
         });
@@ -123,6 +128,7 @@ impl Measurements {
             context,
             durations: durations(&sheet, &names, &times),
             times,
+            formants: FormantColumns::of(&sheet, &names),
             names,
             values,
         })
@@ -298,7 +304,7 @@ fn measurement_columns(sheet: &Sheet, settings: &TableSettings, maker: Maker) ->
     let named = |name: &str| sheet.require(name.trim(), "name the columns of measurements with --columns");
     let columns: Vec<usize> = match (settings.columns.is_empty(), maker) {
         (false, _) => settings.columns.iter().map(|name| named(name)).collect::<Result<_, _>>()?,
-        (true, Maker::Isophone) => {
+        (true, Maker::Isophone) if sheet.find("F1_lobanov").is_none() => {
             let is_feature = |column: &usize| {
                 LABEL_COLUMNS.iter().chain(&LATER_COLUMNS).all(|name| sheet.find(name) != Some(*column))
             };

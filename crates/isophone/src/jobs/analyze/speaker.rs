@@ -9,12 +9,14 @@ use isophone_io::corpus::Speaker;
 use isophone_io::listed_up_to;
 use serde::{Deserialize, Serialize};
 
+use super::categories::sort_into_categories;
 use super::course::Cut;
 use super::labelling::PHONES_LISTED;
 use super::plan::Plan;
 use super::reading::{Reader, Request};
 use super::screening::{self, LEAST_EXPLAINED};
 use super::summary::{Recorded, Summary};
+use super::vowels;
 use crate::frames::choice::FeatureChoice;
 use crate::runtime::tasks::Task;
 use crate::{Result, Run};
@@ -38,7 +40,7 @@ impl Task for SpeakerTask {
         let reader = Reader { plan: &self.plan, run };
         let requests: Vec<Request> =
             self.speaker.recordings.iter().map(|recording| Request { recording, lag: 0.0 }).collect();
-        let takes = screening::in_time(&reader, reader.takes(&requests)?)?;
+        let mut takes = screening::in_time(&reader, reader.takes(&requests)?)?;
         let (evidence, conditions): (Vec<_>, Vec<_>) = takes
             .iter()
             .flat_map(|take| &take.audio)
@@ -56,7 +58,11 @@ impl Task for SpeakerTask {
             labels_explain_little: phones.len() >= PHONES_TO_TELL
                 && screening::explained(&takes) < LEAST_EXPLAINED,
         };
+        vowels::track(takes.iter_mut().map(|take| (&mut take.cuts[..], &take.candidates)));
         let mut cuts: Vec<Cut> = takes.into_iter().flat_map(|take| take.cuts).collect();
+        if settings.features == FeatureChoice::Formants {
+            self.turn_to_formants(&mut cuts, run);
+        }
         if recorded.band == Some(Band::Telephone) {
             cuts.iter_mut().for_each(|cut| cut.courses.truncate(1));
         }
@@ -64,6 +70,7 @@ impl Task for SpeakerTask {
         let prefix = match settings.features {
             FeatureChoice::Cepstra => "c",
             FeatureChoice::Intrinsic => "component",
+            FeatureChoice::Formants => "F",
             FeatureChoice::Files(_) => "feature",
         };
         let features = (1..=dimensions).map(|number| format!("{prefix}{number}")).collect();
@@ -79,6 +86,17 @@ impl Task for SpeakerTask {
 }
 
 impl SpeakerTask {
+    /// Keeps only the vowels, measured in formants. A telephone's band cannot be trusted to hold F3.
+    fn turn_to_formants(&self, cuts: &mut Vec<Cut>, run: &Run) {
+        sort_into_categories(cuts, &self.plan.labelling);
+        vowels::keep_vowels(cuts);
+        let count = |band: Band| self.plan.dimensions().min(if band == Band::Telephone { 2 } else { 3 });
+        vowels::as_formant_courses(cuts, &self.plan.bands().into_iter().map(count).collect::<Vec<_>>());
+        if cuts.is_empty() {
+            run.note(format!("Speaker {} is left out, having no vowel with formants.", self.speaker.name));
+        }
+    }
+
     fn band(&self, evidence: &[BandEvidence], run: &Run) -> Band {
         let (chosen, measured) = (self.plan.settings.band, BandEvidence::shared_band(evidence));
         if (chosen, measured) == (Some(Band::Wide), Band::Telephone) {

@@ -3,12 +3,14 @@
 use isophone_core::features::Band;
 use isophone_core::quality::Conditions;
 use isophone_core::structure::{Observation, Recipe, Selection, Speech, Structure, System};
+use isophone_core::vowels::VowelSpace;
 use serde::{Deserialize, Serialize};
 
 use super::categories::{Sorting, sort_into_categories};
 use super::course::Cut;
 use super::labelling::Labelling;
 use super::token::Token;
+use super::vowels::vowel_space;
 
 /// All that the rest of the job needs to know about a speaker.
 #[derive(Debug, Serialize, Deserialize)]
@@ -22,6 +24,8 @@ pub(super) struct Summary {
     /// The names of the values in each token's mean.
     pub features: Vec<String>,
     pub is_english: bool,
+    /// From all of their vowels, reported or not.
+    pub vowels: Option<VowelSpace>,
     pub recorded: Recorded,
 }
 
@@ -71,6 +75,7 @@ impl Summary {
         if !has_rows.contains(&true) {
             return None;
         }
+        let vowels = vowel_space(&mut cuts, &categories, &has_rows);
         let widest = cuts[0].courses.len() - 1;
         let observed = |band: usize| -> Vec<Observation> {
             let tokens =
@@ -113,6 +118,7 @@ impl Summary {
             tokens,
             features,
             is_english,
+            vowels,
             recorded,
         })
     }

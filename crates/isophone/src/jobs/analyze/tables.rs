@@ -6,10 +6,13 @@ use isophone_core::features::Band;
 use isophone_core::structure::{
     Comparison, Contrast, Structure, System, Verdict, compare_pairs, pair_index, pairs,
 };
+use isophone_core::vowels::VowelSpace;
 use isophone_io::corpus::Speaker;
 use isophone_io::table::{Column, Table, TextColumn};
+use rayon::prelude::*;
 
 use super::summary::Summary;
+use super::vowels::{track_table, vowel_table};
 
 type Analysed = (Speaker, Summary);
 
@@ -39,8 +42,20 @@ pub fn contrast_table(speakers: &[(&str, &System)]) -> Table {
         .text("verdict", rows().map(|(.., contrast)| contrast.verdict.map_or("", Verdict::name)))
 }
 
+/// `vowels.csv` and `vowel_tracks.csv`.
+pub(super) fn vowels(speakers: &[Analysed]) -> (Table, Table) {
+    let rows = |(speaker, Summary { tokens, vowels, .. }): &Analysed| {
+        (vowel_table(&speaker.name, tokens, vowels.as_ref()), track_table(&speaker.name, tokens))
+    };
+    let (vowels, tracks) = speakers.par_iter().map(rows).unzip();
+    (Table::stack(vowels), Table::stack(tracks))
+}
+
 pub(super) fn speaker_summary(speakers: &[Analysed]) -> Table {
     let summaries = || speakers.iter().map(|(_, summary)| summary);
+    let of_vowels = |value: fn(&VowelSpace) -> f64| {
+        summaries().map(move |summary| summary.vowels.as_ref().map_or(f64::NAN, value))
+    };
     let names = Table::new().text("speaker", speakers.iter().map(|(speaker, _)| &speaker.name));
     // A table of measurements need not say which recordings they came from.
     let counted = match summaries().all(|summary| summary.recorded.recordings > 0) {
@@ -61,7 +76,9 @@ pub(super) fn speaker_summary(speakers: &[Analysed]) -> Table {
         .number("echo_seconds", summaries().map(|summary| summary.recorded.conditions.echo))
         .number("clipped_share", summaries().map(|summary| summary.recorded.conditions.clipped))
         .number("lag_seconds", summaries().map(|summary| summary.recorded.lag))
-        .integer("overlapped_tokens", summaries().map(|summary| summary.recorded.overlapped));
+        .integer("overlapped_tokens", summaries().map(|summary| summary.recorded.overlapped))
+        .number("tract_length", of_vowels(|space| space.tract_length))
+        .number("median_f0", of_vowels(|space| space.pitch));
     for (name, values) in attributes(speakers) {
         let name = if table.column(name).is_some() { format!("speaker_{name}") } else { name.to_owned() };
         table = table.text(&name, values);

@@ -1,5 +1,6 @@
 //! One occurrence of a phone, with what was measured on it, and `tokens.csv`.
 
+use isophone_core::tracks::VowelTrack;
 use isophone_io::table::Table;
 use serde::{Deserialize, Serialize};
 use smol_str::SmolStr;
@@ -41,12 +42,36 @@ pub(crate) struct Measures {
     pub mean: Vec<f64>,
     /// In seconds, or in a table's own unit.
     pub duration: Option<f64>,
+    pub vowel: Option<Box<Vowel>>,
 }
 
-/// One speaker's rows of `tokens.csv`. `features` names the values of each token's mean.
-pub(super) fn token_table(speaker: &str, tokens: &[Token], features: &[String]) -> Table {
-    let each = || tokens.iter();
-    let labels = Table::new()
+/// A vowel's pitch and formants, in Hz or in a table's own unit, with NaN where there is none.
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub(crate) struct Vowel {
+    pub pitch: f64,
+    /// F1, F2 and F3.
+    pub formants: [f64; 3],
+    /// `None` if a table has only one point of it.
+    pub track: Option<VowelTrack>,
+    /// Whether it is worth checking by eye and ear.
+    pub is_suspect: bool,
+}
+
+impl Vowel {
+    pub fn tracked(track: VowelTrack) -> Self {
+        Self {
+            pitch: track.central_pitch(),
+            formants: track.central_formants(),
+            track: Some(track),
+            is_suspect: false,
+        }
+    }
+}
+
+/// The columns that say which tokens these are.
+pub(super) fn label_table<'a>(speaker: &str, tokens: impl Iterator<Item = &'a Token> + Clone) -> Table {
+    let each = || tokens.clone();
+    Table::new()
         .text("file", each().map(|token| &token.file))
         .text("speaker", each().map(|_| speaker))
         .text("word", each().map(|token| &token.word))
@@ -57,10 +82,14 @@ pub(super) fn token_table(speaker: &str, tokens: &[Token], features: &[String]) 
         .number("start", each().map(|token| token.start))
         .number("end", each().map(|token| token.end))
         .text("category", each().map(|token| &token.category))
-        .number("duration", each().map(|token| token.measures.duration.unwrap_or(f64::NAN)));
-    features.iter().enumerate().fold(labels, |table, (index, name)| {
+        .number("duration", each().map(|token| token.measures.duration.unwrap_or(f64::NAN)))
+}
+
+/// One speaker's rows of `tokens.csv`. `features` names the values of each token's mean.
+pub(super) fn token_table(speaker: &str, tokens: &[Token], features: &[String]) -> Table {
+    features.iter().enumerate().fold(label_table(speaker, tokens.iter()), |table, (index, name)| {
         // A user's measure may be named like one of the label columns.
         let name = if table.column(name).is_some() { format!("measure_{name}") } else { name.clone() };
-        table.number(&name, each().map(|token| token.measures.mean[index]))
+        table.number(&name, tokens.iter().map(|token| token.measures.mean[index]))
     })
 }
