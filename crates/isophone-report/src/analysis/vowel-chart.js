@@ -116,11 +116,17 @@ function drawOutline(vowel, place, colour, isDashed) {
 /** A vowel's name, moved down past any that it would cover. It plays the vowel's tokens in turn. */
 function drawName(vowel, text, [x, mean], taken, tokens) {
   let y = mean;
-  const covers = (other) => Math.abs(other.y - y) < 16 && Math.abs(other.x - x) < 5.5 * (other.length + text.length);
+  const covers = (other) =>
+    Math.abs(other.y - y) < 16 && Math.abs(other.x - x) < 5.5 * (other.length + text.length);
   while (taken.some(covers)) y += 4;
   taken.push({ x, y, length: text.length });
   const summary = `${text}: mean of ${vowel.count}`;
-  const name = shape("text", { x, y, class: vowel.isFull ? "name" : "name faint" }, text, shape("title", {}, summary));
+  const name = shape(
+    "text",
+    { x, y, class: vowel.isFull ? "name" : "name faint" },
+    text,
+    shape("title", {}, summary),
+  );
   if (tokens.length) {
     let turn = 0;
     name.onclick = () => playToken(tokens[turn++ % tokens.length]);
@@ -161,7 +167,12 @@ function vowelChart(host, colours, firstScale) {
   };
   fill(names, Object.entries({ labels: "Labels", ipa: "IPA" }));
   const labelled = (text, select) => element("label", {}, `${text} `, select);
-  const menus = [labelled("Units", scale), labelled("Names", names), labelled("Pick out", first), labelled("and", second)];
+  const menus = [
+    labelled("Units", scale),
+    labelled("Names", names),
+    labelled("Pick out", first),
+    labelled("and", second),
+  ];
   const [picture, caption] = [element("div"), element("p", { className: "muted pointed" })];
   host.prepend(element("div", { className: "controls" }, menus), picture, caption);
   let shown = [];
@@ -171,7 +182,8 @@ function vowelChart(host, colours, firstScale) {
     const layers = shown.map((one) => layerOf(one, scale.value, picked));
     const unit = scale.value === "hertz" && !shown[0].data.isInHertz ? "" : ` (${SCALES[scale.value]})`;
     picture.replaceChildren(drawChart(layers, { unit, inIpa: names.value === "ipa", colours, caption }));
-    const key = ({ name }, side) => element("span", { style: `color: ${colours[side]}` }, `${side ? " ╌╌" : "──"} ${name}`);
+    const key = ({ name }, side) =>
+      element("span", { style: `color: ${colours[side]}` }, `${side ? " ╌╌" : "──"} ${name}`);
     caption.replaceChildren(...(layers.length > 1 ? layers.map(key) : []));
   }
 
@@ -182,8 +194,11 @@ function vowelChart(host, colours, firstScale) {
     const units = Object.entries({ ...SCALES, hertz: shown[0].data.isInHertz ? "Hz" : "As given" });
     const possible = units.filter((_, column) => shown.every(({ data }) => data.charts[column].length));
     fill(scale, possible, scale.value || firstScale);
-    const vowels = [...new Set(shown.flatMap(({ data }) => data.charts[0].map((vowel) => vowel.name)))].sort();
-    for (const select of [first, second]) fill(select, [["", "–"], ...vowels.map((name) => [name, name])], select.value);
+    const vowels = [
+      ...new Set(shown.flatMap(({ data }) => data.charts[0].map((vowel) => vowel.name))),
+    ].sort();
+    for (const select of [first, second])
+      fill(select, [["", "–"], ...vowels.map((name) => [name, name])], select.value);
     draw();
   };
 }
