@@ -167,9 +167,10 @@ fn weights(costs: &Each) -> Each {
 #[inline(always)]
 fn consensus(values: &Each, weights: &Each) -> (f32, f32) {
     let mut below = [0.0; COUNT];
-    for other in 0..COUNT {
-        for lane in 0..COUNT {
-            below[lane] += if values[other] < values[lane] { weights[other] } else { 0.0 };
+    // With its length hidden this loop is not unrolled, and the inner one becomes one vector operation.
+    for (&other, &weight) in std::hint::black_box(&values[..]).iter().zip(weights) {
+        for (below, &value) in below.iter_mut().zip(values) {
+            *below += f32::from(other < value) * weight;
         }
     }
     let mut lower_half = *values;

@@ -10,6 +10,9 @@ use super::normalise::{Normaliser, Scale};
 use super::pillai::pillai;
 use crate::tracks::POINTS;
 
+/// More categories than this are no vowel system, and could not be read on a chart.
+const MOST_CHARTED: usize = 300;
+
 /// How a vowel figures on a chart. The more prominent sort last.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -99,6 +102,9 @@ impl VowelSpace {
 
     /// The vowels that have a place on this scale.
     pub fn chart(&self, scale: Scale) -> Vec<ChartVowel> {
+        if self.categories.len() > MOST_CHARTED {
+            return Vec::new();
+        }
         let scaled =
             |points: &[Position]| points.iter().map(|&point| self.normaliser.apply(scale, point)).collect();
         let vowels = self.categories.iter().map(|VowelCategory { charted, .. }| {

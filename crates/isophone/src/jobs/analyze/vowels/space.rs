@@ -19,7 +19,7 @@ use crate::language::phones::{Alphabet, Class};
 use crate::language::symbols::{is_diphthong, tone_name, vowel_in_ipa};
 
 /// Below this share of the analyses' weight, the tracker had another reading that was nearly as good.
-const LEAST_AGREEMENT: f32 = 0.6;
+const LEAST_AGREEMENT: f32 = 0.7;
 /// A vowel with fewer plain tokens is charted from those of all its contexts, as in a short word list.
 const FEWEST_PLAIN: usize = 5;
 /// The points from 20 to 80%, between the consonants' transitions.
