@@ -20,8 +20,6 @@ use crate::language::symbols::{is_diphthong, tone_name, vowel_in_ipa};
 
 /// Below this share of the analyses' weight, the tracker had another reading that was nearly as good.
 const LEAST_AGREEMENT: f32 = 0.7;
-/// A vowel with fewer plain tokens is charted from those of all its contexts, as in a short word list.
-const FEWEST_PLAIN: usize = 5;
 /// The points from 20 to 80%, between the consonants' transitions.
 const GLIDE: std::ops::Range<usize> = 1..POINTS - 1;
 /// A vowel whose label does not say so is drawn as a diphthong if its mean path, over this many tokens, changes the
@@ -145,15 +143,13 @@ impl Sorted<'_> {
         names.into_iter().map(category).collect()
     }
 
-    /// The categories whose tokens stand for this one on the chart.
+    /// The categories whose tokens stand for this one on the chart: its own or, for a vowel that has no plain token,
+    /// as in a short word list, those of its other contexts.
     fn sources<'n>(&'n self, name: &'n str) -> Vec<&'n str> {
-        let (label, environment) = split_category(name);
-        if environment != Environment::Plain
-            || self.by_category.get(name).is_some_and(|own| own.len() >= FEWEST_PLAIN)
-        {
+        if self.by_category.contains_key(name) {
             return vec![name];
         }
-        let contexts = self.by_category.keys().copied().filter(|other| split_category(other).0 == label);
+        let contexts = self.by_category.keys().copied().filter(|other| split_category(other).0 == name);
         let (weak, strong): (Vec<_>, Vec<_>) =
             contexts.partition(|other| split_category(other).1 == Environment::Weak);
         if strong.is_empty() { weak } else { strong }
