@@ -13,9 +13,9 @@ from benchmarks import harness
 Change = Callable[[np.ndarray], np.ndarray]
 
 
-def distances(output: Path) -> pd.DataFrame:
+def distances(output: Path, column: str = "distance") -> pd.DataFrame:
     pairs = harness.table(output / "speaker_distances.csv").pivot(
-        index="speaker_a", columns="speaker_b", values="distance"
+        index="speaker_a", columns="speaker_b", values=column
     )
     return pairs.combine_first(pairs.T)
 

@@ -51,6 +51,8 @@ class Analyze(_Corpus, _Basis, _Model, total=False):
     token_column: str | None
     word_column: str | None
     group_by: str | None
+    covariates: _Names
+    split_by: str | None
     show: _Names
     with_audio: bool
     all_figures: bool

@@ -188,6 +188,8 @@ class Analysis(Result):
         One row for each speaker and pair of phones: the distance, its 95% interval, a test and a verdict.
     speaker_distances : DataFrame
         One row for each pair of speakers.
+    group_tests, group_contrasts, group_vowels, nearest_groups : DataFrame
+        What the columns of ``speakers.csv`` explain. They have no rows without such columns.
     speaker_summary : DataFrame
         One row for each speaker, with the columns of ``speakers.csv``.
     tokens : DataFrame
@@ -206,6 +208,10 @@ class Analysis(Result):
     tokens: pd.DataFrame
     vowels: pd.DataFrame
     vowel_tracks: pd.DataFrame
+    group_tests: pd.DataFrame
+    group_contrasts: pd.DataFrame
+    group_vowels: pd.DataFrame
+    nearest_groups: pd.DataFrame
     findings: list[str]
     _overview: _native.Overview
     _shown = ("findings", "figures", "speaker_summary")

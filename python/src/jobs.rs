@@ -141,6 +141,10 @@ fn analysis_results(analysis: analyze::Analysis) -> Results {
         ("tokens", Value::Table(analysis.tokens)),
         ("vowels", Value::Table(analysis.vowels)),
         ("vowel_tracks", Value::Table(analysis.vowel_tracks)),
+        ("group_tests", Value::Table(analysis.groups.group_tests)),
+        ("group_contrasts", Value::Table(analysis.groups.group_contrasts)),
+        ("group_vowels", Value::Table(analysis.groups.group_vowels)),
+        ("nearest_groups", Value::Table(analysis.groups.nearest_groups)),
         ("findings", Value::plain(analysis.findings)),
         ("_overview", Overview(analysis.overview, analysis.look).into_value()),
     ]

@@ -3,11 +3,13 @@
 //! Frames are `f32`; statistics and factorisations are `f64`. Parallel work runs on the caller's rayon
 //! pool and is reduced in a fixed order, so results do not depend on the number of threads.
 
+pub mod accent;
 pub mod acoustic;
 pub mod assessment;
 pub mod dtw;
 pub mod features;
 pub mod feedback;
+pub mod groups;
 pub mod intrinsic;
 pub mod linalg;
 pub mod quality;

@@ -4,6 +4,7 @@ mod align;
 mod analyze;
 mod assess;
 mod categories;
+mod groups;
 mod inputs;
 mod intrinsic;
 mod measurements;

@@ -108,6 +108,27 @@ impl Recording {
         }))
     }
 
+    /// The labelled stretches of the tier of this name, or of this speaker's own. `None` if no label file has one.
+    pub fn stretches(&self, name: &str) -> Result<Option<Vec<Interval>>> {
+        let name = text::canonical(name).to_lowercase();
+        let own = self.tier_speaker.iter().map(|speaker| speaker.to_lowercase());
+        let mut wanted: Vec<String> =
+            own.flat_map(|speaker| [format!("{speaker} - {name}"), format!("{name}@{speaker}")]).collect();
+        wanted.push(name);
+        for path in self.all_label_files().filter(|path| has_tiers(path)) {
+            let Contents::Timed(annotation) = self.read(path)? else { continue };
+            let named = |name: &String| {
+                annotation.tiers.iter().find(|tier| text::canonical(&tier.name).to_lowercase() == *name)
+            };
+            if let Some(tier) = wanted.iter().find_map(named) {
+                let mut stretches = self.tidied(path, &tier.intervals);
+                stretches.retain(|stretch| !stretch.label.is_empty());
+                return Ok(Some(stretches));
+            }
+        }
+        Ok(None)
+    }
+
     /// When the recording's other speakers talk, in no order. Empty if this speaker has a channel of their own.
     pub fn others_speech(&self) -> Vec<Interval> {
         let Some(path) = self.label_files.first().filter(|_| self.shared && self.audio.channel.is_none())

@@ -12,7 +12,7 @@ function profileOf(entity) {
   return profiles.get(entity);
 }
 
-/** A speaker's or group's numbers for two phones, or null if they have none. */
+/** A speaker's numbers for two phones, or null if they have none. */
 function contrastOf(entity, phoneA, phoneB) {
   const profile = profileOf(entity);
   const [first, second] = [phoneA, phoneB].map((phone) => profile.phones.indexOf(phone));
@@ -30,9 +30,9 @@ function contrastOf(entity, phoneA, phoneB) {
 /** Those that compare like with like, on enough tokens. */
 function contrastsOf(entity) {
   const { phones } = profileOf(entity);
-  const { enough = 1, size: isGroup } = entities[entity];
+  const { enough } = entities[entity];
   const all = phones.flatMap((a, place) => phones.slice(place + 1).map((b) => contrastOf(entity, a, b)));
-  return all.filter((row) => row && (isGroup || row.verdict) && Math.min(...row.tokens) >= enough);
+  return all.filter((row) => row?.verdict && Math.min(...row.tokens) >= enough);
 }
 
 const fixed = (value) => (Number.isNaN(value) ? "" : value.toFixed(2));
@@ -111,6 +111,7 @@ const chosen = (id) => Number(byId(id).value);
 
 const showVowels = vowelChart(byId("vowel-chart"), index.colours, "hertz");
 const overlayVowels = vowelChart(byId("vowel-overlay"), index.colours, "lobanov");
+const groupVowels = vowelChart(byId("group-vowels"), index.colours, "lobanov");
 const vowelsOf = (entity) => ({ name: entities[entity].name, data: readData(`vowels-${entity}`) });
 
 function showSpeaker() {
@@ -143,9 +144,15 @@ function showComparison() {
   });
   overlayVowels(sides.map(vowelsOf));
   byId("band-warning").hidden = ![0, 1].every((band) => sides.some((entity) => entities[entity].bands[band]));
+  // Groups are compared with their speakers as the unit, in a section of their own.
+  byId("speaker-differences").hidden = sides.some((entity) => entities[entity].size);
+  if (!byId("speaker-differences").hidden) showDifferences(sides);
+}
+
+function showDifferences(sides) {
   const rows = contrastsOf(sides[0]).flatMap((first) => {
     const second = contrastOf(sides[1], first.phoneA, first.phoneB);
-    if (!second || Math.min(...second.tokens) < (entities[sides[1]].enough ?? 1)) return [];
+    if (!second || Math.min(...second.tokens) < entities[sides[1]].enough) return [];
     // Where there is no interval, the size of the difference has to do.
     const uncertainty = Math.hypot(first.high - first.distance, second.high - second.distance) || 10;
     return { pair: [first, second], clarity: Math.abs(first.distance - second.distance) / uncertainty };
@@ -179,7 +186,7 @@ function showContrast() {
     ["Tokens", (row) => row.tokens.join(", ")],
     ["Distance", (row) => fixed(row.distance)],
     ["95% interval", range],
-    ["", (row) => intervalBar(row, reach, index.colours[members[row.entity] ?? 0])],
+    ["", (row) => intervalBar(row, reach, index.colours[(members[row.entity] ?? 0) % index.colours.length])],
     ["p", pText],
     ["Verdict", (row) => row.verdict],
     ["Pillai (chance)", pillaiText],
@@ -198,6 +205,7 @@ function showGrouping() {
   const [map, tree] = chosen("grouping") ? readData(`grouping-${chosen("grouping")}`) : firstColouring;
   showFigure("speaker-map", map);
   showFigure("speaker-tree", tree);
+  showGroups(chosen("grouping"), groupVowels);
   showContrast();
 }
 
@@ -232,12 +240,12 @@ function start() {
     byId("speaker").scrollIntoView();
   };
   showSpeaker();
+  showGroupTests();
+  showGroups(0, groupVowels);
 
   const names = entities.map(({ name, size }) => (size ? `${name} (mean of ${size})` : name));
-  // The last group is everyone; before it come the groups that colour the figures.
-  const first = index.groups.length > 2 ? index.speakers.length : 0;
-  fillChoice("first-choice", names, first, showComparison);
-  fillChoice("second-choice", names, Math.min(first + 1, names.length - 1), showComparison);
+  fillChoice("first-choice", names, 0, showComparison);
+  fillChoice("second-choice", names, Math.min(1, names.length - 1), showComparison);
   showComparison();
 
   fillChoice("recording-choice", index.recordings, 0, showRecording);

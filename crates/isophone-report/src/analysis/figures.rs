@@ -6,6 +6,7 @@ use isophone_core::structure::survey::{Overview, PairSurvey, SpeakerResult};
 use isophone_core::structure::{Contrast, Map, Sampling, Structure, Tree, pairs};
 use ndarray::{Array2, ArrayView2};
 
+use super::groups::trait_figures;
 use super::look::Look;
 use super::vowels::{overall_chart, speaker_chart, tone_contours};
 use crate::figure::{
@@ -36,7 +37,12 @@ pub fn figures(overview: &Overview, look: &Look) -> Vec<(String, Figure)> {
         .take(drawn)
         .map(|pair| (format!("contrast-{}", pair.phones.join("-")), contrast(overview, pair, look)));
     // Labels with hyphens can give two pairs one name.
-    speakers.chain(contrasts).collect::<BTreeMap<_, _>>().into_iter().collect()
+    speakers
+        .chain(contrasts)
+        .chain(trait_figures(overview, groups, look))
+        .collect::<BTreeMap<_, _>>()
+        .into_iter()
+        .collect()
 }
 
 /// One speaker's `vowels`, `tones`, `tree`, `matrix`, `map` and closest `contrasts`, as far as they have them.
@@ -119,7 +125,8 @@ pub(super) fn speaker_tree(overview: &Overview, groups: &Groups, look: &Look) ->
 /// Minematsu's figure 2.
 pub(super) fn within_and_between(overview: &Overview, look: &Look) -> Option<Figure> {
     let within: Vec<f64> = overview.speakers.iter().map(|speaker| speaker.split_half_distance).collect();
-    let between: Vec<f64> = pairs(overview.speakers.len()).map(|pair| overview.distances[pair]).collect();
+    let between: Vec<f64> =
+        pairs(overview.speakers.len()).map(|pair| overview.structure_distances[pair]).collect();
     let sets = [("Two halves of one speaker", within.as_slice()), ("Two speakers", between.as_slice())];
     let known = sets.iter().all(|(_, values)| values.iter().any(|value| value.is_finite()));
     known.then(|| {
@@ -181,7 +188,7 @@ pub fn voice_and_structure(
         points.sort_by(|a, b| b.size.total_cmp(&a.size));
         scatter("", MAP_AXES, &points, &unnamed)
     };
-    let (raw, structure) = (panel(&spectral.to_owned()), panel(&overview.distances));
+    let (raw, structure) = (panel(&spectral.to_owned()), panel(&overview.structure_distances));
     let panels =
         [("Raw spectra group speakers by size", &raw), ("Structure groups them by accent", &structure)];
     let mut figure = Figure::panels("The speakers mapped by raw spectra and by structure", 2, &panels);

@@ -1,6 +1,7 @@
 //! The figures and page of `analyze`.
 
 mod figures;
+mod groups;
 mod look;
 mod page;
 mod profile;

@@ -6,18 +6,19 @@
 use std::io::{self, Write};
 
 use isophone_core::features::Band;
-use isophone_core::structure::survey::{GroupProfile, Overview};
+use isophone_core::structure::survey::{Group, Overview};
 use isophone_core::structure::{ENOUGH_TOKENS, SMALL_DISTANCE, Verdict};
 use serde_json::json;
 
 use super::figures::{
     SPEAKER_MAP, SPEAKER_TREE, WITHIN_AND_BETWEEN, speaker_map, speaker_tree, structure_figures, unit,
 };
+use super::groups::{column_data, test_rows};
 use super::look::Look;
 use super::profile::{Profile, VERDICTS};
 use super::sound::Sound;
 use super::vowels::{ChartToken, chart_data};
-use crate::figure::{Figure, category};
+use crate::figure::{COLOURS, Figure, category};
 use crate::page::{data, escape, write_page};
 
 const PROBLEMS_LISTED: usize = 50;
@@ -91,16 +92,16 @@ pub fn speaker_section(
         + &chart_data(overview, index, &[index], tokens)
 }
 
-fn group_section(overview: &Overview, index: usize, group: &GroupProfile) -> String {
-    let figures = structure_figures(overview, &group.name, &group.structure, &Look::default());
-    data(&format!("profile-{index}"), &Profile::of_group(group, overview))
-        + &figure_data(index, &figures)
-        + &chart_data(overview, index, &group.members, &[])
+fn group_section(overview: &Overview, index: usize, group: &Group) -> String {
+    let mut figures =
+        structure_figures(overview, &group.name, &overview.mean_structure(&group.members), &Look::default());
+    figures.retain(|(name, _)| *name == "tree");
+    figure_data(index, &figures) + &chart_data(overview, index, &group.members, &[])
 }
 
 /// Writes `report.html`.
 pub fn write_report(overview: &Overview, extras: &Extras, file: &mut dyn Write) -> io::Result<()> {
-    let groups = overview.all_profiles();
+    let groups = overview.groups();
     let group_sections = groups
         .iter()
         .enumerate()
@@ -121,20 +122,24 @@ pub fn write_report(overview: &Overview, extras: &Extras, file: &mut dyn Write) 
             .map(|figure| figure.map(|figure| figure.svg())),
         )
     });
+    let columns = (overview.groupings.iter().enumerate())
+        .map(|(index, grouping)| data(&format!("groups-{index}"), &column_data(overview, grouping, &groups)));
     let ours: Vec<String> = [body(overview, extras), index(overview, &groups, extras)]
         .into_iter()
         .chain(group_sections)
         .chain(recordings)
         .chain(maps)
+        .chain(columns)
         .collect();
     let parts = ours.iter().chain(&extras.sections).map(String::as_str);
     let style = concat!(include_str!("analysis.css"), include_str!("vowel-chart.css"));
-    let script = concat!(include_str!("vowel-chart.js"), include_str!("analysis.js"));
+    let script =
+        concat!(include_str!("vowel-chart.js"), include_str!("groups.js"), include_str!("analysis.js"));
     write_page(file, "Sound structure", parts, style, script)
 }
 
 /// What the script needs at once.
-fn index(overview: &Overview, groups: &[GroupProfile], extras: &Extras) -> String {
+fn index(overview: &Overview, groups: &[Group], extras: &Extras) -> String {
     let band = |members: &[usize]| {
         let is_narrow = |&speaker: &usize| overview.speakers[speaker].band == Some(Band::Telephone);
         [members.iter().any(is_narrow), !members.iter().all(is_narrow)]
@@ -150,7 +155,8 @@ fn index(overview: &Overview, groups: &[GroupProfile], extras: &Extras) -> Strin
         "speakers": speakers.collect::<Vec<_>>(),
         "groups": groups.collect::<Vec<_>>(),
         "groupings": overview.groupings,
-        "colours": (0..8).map(category).collect::<Vec<_>>(),
+        "tests": test_rows(overview),
+        "colours": (0..COLOURS).map(category).collect::<Vec<_>>(),
         "firstPair": overview.pairs.first().map(|pair| &pair.phones),
         "recordings": recordings.collect::<Vec<_>>(),
         "verdicts": VERDICTS.map(Verdict::name),
@@ -193,6 +199,7 @@ fn body(overview: &Overview, extras: &Extras) -> String {
         problem_count = extras.problems.len(),
         problems = items(problems.collect()),
         problems_shown = hidden_unless(!extras.problems.is_empty()),
+        groups_shown = hidden_unless(!overview.study.columns.is_empty()),
         several = hidden_unless(overview.speakers.len() > 1),
         mapped = hidden_unless(overview.map.items.len() > 1),
         unmapped = overview.speakers.len() - overview.map.items.len(),

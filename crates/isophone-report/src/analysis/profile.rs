@@ -1,9 +1,7 @@
-//! A speaker's or a group's numbers, as the page's script reads them.
+//! A speaker's numbers, as the page's script reads them.
 
-use std::collections::HashSet;
-
-use isophone_core::structure::survey::{GroupProfile, Overview, SpeakerResult};
-use isophone_core::structure::{Contrast, Verdict, pairs};
+use isophone_core::structure::survey::SpeakerResult;
+use isophone_core::structure::{Contrast, Verdict};
 use serde::Serialize;
 
 /// The verdicts in the order in which a profile numbers them.
@@ -11,7 +9,7 @@ pub(super) const VERDICTS: [Verdict; 4] =
     [Verdict::Distinct, Verdict::Close, Verdict::Merged, Verdict::Unclear];
 
 /// Distances are in hundredths, and so is −log₁₀ of each p-value.
-#[derive(Default, Serialize)]
+#[derive(Serialize)]
 pub(super) struct Profile<'a> {
     phones: Vec<&'a str>,
     tokens: Vec<usize>,
@@ -57,23 +55,5 @@ impl<'a> Profile<'a> {
             verdicts: contrasts.iter().map(digit).collect(),
             closest: speaker.closest().into_iter().map(|contrast| contrast.pair).collect(),
         }
-    }
-
-    /// With only the pairs that compare like with like.
-    pub fn of_group(group: &'a GroupProfile, overview: &Overview) -> Self {
-        let surveyed: HashSet<[&str; 2]> = overview.pairs.iter().map(|pair| pair.names()).collect();
-        let phones: Vec<&str> = group.structure.phones.iter().map(String::as_str).collect();
-        let mut profile = Self { tokens: group.structure.tokens.clone(), ..Self::default() };
-        for (((a, b), edge), (low, high)) in
-            pairs(phones.len()).zip(&group.structure.edges).zip(group.intervals())
-        {
-            if surveyed.contains(&[phones[a], phones[b]]) {
-                profile.pairs.push(a * phones.len() + b);
-                profile.distance.push(hundredths(edge.length));
-                profile.low.push(hundredths(low));
-                profile.high.push(hundredths(high));
-            }
-        }
-        Self { phones, ..profile }
     }
 }

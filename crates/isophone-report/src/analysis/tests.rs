@@ -40,7 +40,11 @@ fn overview() -> Overview {
             vowels: None,
         }
     };
-    Overview::new((0..).zip([("ann", 4.0), ("bo", 0.0)]).map(speaker).collect(), square(2, [0.5]), Vec::new())
+    Overview::new(
+        (0..).zip([("ann", 4.0), ("bo", 0.0)]).map(speaker).collect(),
+        square(2, [0.5]).view(),
+        square(2, [0.5]),
+    )
 }
 
 #[test]

@@ -7,6 +7,7 @@ use isophone_core::tracks::percent;
 use isophone_core::vowels::{ChartVowel, Position, Scale, VowelSpace};
 use serde_json::{Value, json};
 
+use super::groups::column_of;
 use super::look::Look;
 use super::sound::Sound;
 use crate::figure::{Figure, Series, VowelLayer, VowelStyle, lines, vowel_chart};
@@ -50,7 +51,7 @@ pub(super) fn speaker_chart(name: &str, space: &VowelSpace, look: &Look) -> Opti
     drawn(&format!("Vowel chart of {name}"), look, scale, space.is_in_hertz, &[layer])
 }
 
-/// The groups that colour the figures, overlaid; or two speakers; or everyone together.
+/// The groups that colour the figures, overlaid, or of many the two that differ most; or two speakers; or everyone together.
 pub(super) fn overall_chart(overview: &Overview, look: &Look) -> Option<Figure> {
     let (groups, everyone) = (&overview.groupings[0], 0..overview.speakers.len());
     let members = |group: usize| everyone.clone().filter(|&speaker| groups.of(speaker) == group).collect();
@@ -58,6 +59,13 @@ pub(super) fn overall_chart(overview: &Overview, look: &Look) -> Option<Figure> 
         ([only], _) => return speaker_chart(&only.name, only.vowels.as_ref()?, look),
         (_, 2..=MOST_LAYERS) => {
             groups.names.iter().enumerate().map(|(group, name)| (name.as_str(), members(group))).collect()
+        }
+        _ if let Some(column) =
+            column_of(overview, groups).filter(|column| !column.findings().is_empty()) =>
+        {
+            let pair = &column.pairs[column.pairs_by_findings()[0]];
+            let named = groups.names.iter().enumerate().filter(|(_, name)| pair.contains(name));
+            named.map(|(group, name)| (name.as_str(), members(group))).collect()
         }
         ([first, second], _) => vec![(&first.name, vec![0]), (&second.name, vec![1])],
         _ => vec![("", everyone.collect())],

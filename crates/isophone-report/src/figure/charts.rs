@@ -10,7 +10,7 @@ use super::room::Room;
 const CORNER: (f64, f64) = (60.0, 12.0);
 /// The smallest cell of a matrix that has room for its name.
 const NAMED_CELL: f64 = 6.0;
-const RIGHT_MARGIN: f64 = 20.0;
+pub(super) const RIGHT_MARGIN: f64 = 20.0;
 const PLOT_SIZE: (f64, f64) = (420.0, 300.0);
 /// With more points than this, names would hide the points.
 const MOST_NAMED_POINTS: usize = 60;
@@ -20,7 +20,7 @@ fn plot_size(room: Room) -> (f64, f64) {
     (width, width * PLOT_SIZE.1 / PLOT_SIZE.0)
 }
 
-fn framed(room: Room, x: (&str, (f64, f64)), y: (&str, (f64, f64))) -> (Figure, Axes) {
+pub(super) fn framed(room: Room, x: (&str, (f64, f64)), y: (&str, (f64, f64))) -> (Figure, Axes) {
     let axes = Axes::new(CORNER, plot_size(room), x.1, y.1);
     let mut figure = Figure::within(room, axes.right() + RIGHT_MARGIN, axes.bottom() + 44.0);
     axes.draw_x(&mut figure, x.0);

@@ -6,8 +6,11 @@ pub const INK: &str = "#1b1f24";
 pub const MUTED: &str = "#66707a";
 pub const FAINT: &str = "#dde1e6";
 
+/// How many groups have a colour of their own. Later ones differ by their marker.
+pub const COLOURS: usize = 7;
 /// Okabe and Ito's palette, without the yellow, which vanishes on white.
-const CATEGORIES: [&str; 7] = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
+const CATEGORIES: [&str; COLOURS] =
+    ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#000000"];
 
 pub fn category(index: usize) -> &'static str {
     CATEGORIES[index % CATEGORIES.len()]

@@ -1,5 +1,6 @@
 //! Built-in and stored bases and acoustic models.
 
+pub(crate) mod accent;
 pub(crate) mod aligned;
 pub(crate) mod aligner;
 pub(crate) mod basis;

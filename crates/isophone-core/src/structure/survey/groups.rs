@@ -2,8 +2,10 @@
 
 use serde::{Deserialize, Serialize};
 
-/// As many as there are colours.
-const MOST_GROUPS: usize = 7;
+use crate::groups::{Study, Variable};
+
+/// As many as there are colours. A column with more values is cut in thirds if they are numbers.
+const FEW_VALUES: usize = 7;
 const MOST_GROUPINGS: usize = 6;
 /// Groups speakers by the folder that they were given in.
 pub const INPUT_GROUPING: &str = "input";
@@ -35,42 +37,43 @@ impl Groups {
     }
 }
 
-/// The columns that can colour the speakers, `chosen` first. Numbers with many values are cut in thirds.
-pub fn groupings(columns: &[(&str, Vec<&str>)], chosen: Option<&str>) -> Result<Vec<Groups>, String> {
+/// The columns that can colour the speakers: `chosen` first, then those that explain most.
+pub fn groupings(columns: &[(&str, Vec<&str>)], chosen: Option<&str>, study: &Study) -> Vec<Groups> {
+    let telling =
+        study.columns.iter().filter(|column| column.is_telling()).map(|column| column.name.as_str());
+    let order: Vec<&str> = chosen.into_iter().chain(telling).chain(USUAL_COLUMNS).collect();
+    let rank =
+        |title: &str| order.iter().position(|name| title.eq_ignore_ascii_case(name)).unwrap_or(usize::MAX);
     let mut groupings: Vec<Groups> =
         columns.iter().filter_map(|(title, values)| grouping(title, values)).collect();
-    let is = |groups: &Groups, name: &str| groups.title.eq_ignore_ascii_case(name);
-    if let Some(chosen) = chosen.filter(|chosen| !groupings.iter().any(|groups| is(groups, chosen))) {
-        let usable: Vec<&str> = groupings.iter().map(|groups| groups.title.as_str()).collect();
-        return Err(format!(
-            "--group-by needs a column of speakers.csv with numbers or 2 to {MOST_GROUPS} values, which '{chosen}' is not; such columns: {}",
-            if usable.is_empty() { "none".to_owned() } else { usable.join(", ") }
-        ));
-    }
-    groupings.sort_by_key(|groups| {
-        chosen.into_iter().chain(USUAL_COLUMNS).position(|name| is(groups, name)).unwrap_or(usize::MAX)
+    // A column that only names the speakers would colour each differently.
+    groupings.retain(|groups| {
+        groups.names.len() <= FEW_VALUES.max(groups.members.len() / 2) || rank(&groups.title) < usize::MAX
     });
+    groupings.sort_by_key(|groups| rank(&groups.title));
     groupings.truncate(MOST_GROUPINGS);
-    Ok(groupings)
+    groupings
 }
 
 fn grouping(title: &str, values: &[&str]) -> Option<Groups> {
     let named: Vec<&str> =
         values.iter().map(|&value| if value.is_empty() { UNKNOWN } else { value }).collect();
     let groups = Groups::by_value(title, &named);
-    if groups.names.len() <= MOST_GROUPS {
-        return (groups.names.len() > 1).then_some(groups);
+    match Variable::of(values) {
+        Some(Variable::Numbers(numbers)) if groups.names.len() > FEW_VALUES => Some(thirds(title, &numbers)),
+        _ => (groups.names.len() > 1).then_some(groups),
     }
-    let number = |value: &str| value.parse::<f64>().ok().filter(|number| number.is_finite());
-    let mut sorted: Vec<f64> =
-        values.iter().filter(|value| !value.is_empty()).map(|value| number(value)).collect::<Option<_>>()?;
+}
+
+fn thirds(title: &str, numbers: &[f64]) -> Groups {
+    let mut sorted: Vec<f64> = numbers.iter().copied().filter(|number| number.is_finite()).collect();
     sorted.sort_by(f64::total_cmp);
     let (low, high) = (sorted[sorted.len() / 3], sorted[2 * sorted.len() / 3]);
     let mut names =
         vec![format!("up to {low}"), format!("above {low}, up to {high}"), format!("above {high}")];
-    names.extend(values.contains(&"").then(|| UNKNOWN.to_owned()));
-    let third = |value: &&str| {
-        number(value).map_or(3, |number| usize::from(number > low) + usize::from(number > high))
+    names.extend((sorted.len() < numbers.len()).then(|| UNKNOWN.to_owned()));
+    let third = |&number: &f64| {
+        if number.is_nan() { 3 } else { usize::from(number > low) + usize::from(number > high) }
     };
-    Some(Groups { title: title.to_owned(), names, members: values.iter().map(third).collect() })
+    Groups { title: title.to_owned(), names, members: numbers.iter().map(third).collect() }
 }

@@ -3,11 +3,9 @@
 mod groups;
 mod overview;
 mod pairs;
-mod profile;
 mod speaker;
 
 pub use groups::{Groups, INPUT_GROUPING, groupings};
-pub use overview::Overview;
+pub use overview::{Group, Overview};
 pub use pairs::PairSurvey;
-pub use profile::{GroupDifference, GroupProfile};
 pub use speaker::SpeakerResult;

@@ -1,12 +1,13 @@
 //! All speakers' results.
 
-use ndarray::Array2;
+use ndarray::{Array2, ArrayView2};
 use serde::{Deserialize, Serialize};
 
 use super::groups::{Groups, UNKNOWN};
 use super::pairs::{PairSurvey, least_tokens, survey};
-use super::profile::GroupProfile;
 use super::speaker::SpeakerResult;
+use crate::groups::Study;
+use crate::structure::compare::Structure;
 use crate::structure::tree::{Map, Tree};
 use crate::vowels::{ChartVowel, Scale, group_chart};
 
@@ -14,10 +15,13 @@ use crate::vowels::{ChartVowel, Scale, group_chart};
 #[derive(Debug, Serialize, Deserialize)]
 pub struct Overview {
     pub speakers: Vec<SpeakerResult>,
-    /// Speakers × speakers.
-    pub distances: Array2<f64>,
+    /// Speakers × speakers, by their structures alone.
+    pub structure_distances: Array2<f64>,
+    /// What the columns of `speakers.csv` explain.
+    pub study: Study,
     /// Ways to colour the speakers, the chosen one first. There is at least one, which may have no groups.
     pub groupings: Vec<Groups>,
+    /// By accent.
     pub map: Map,
     pub tree: Tree,
     /// Each pair of phones across the speakers, the most telling first.
@@ -28,14 +32,16 @@ pub struct Overview {
 
 impl Overview {
     /// There is at least one speaker.
-    pub fn new(speakers: Vec<SpeakerResult>, distances: Array2<f64>, mut groupings: Vec<Groups>) -> Self {
-        if groupings.is_empty() {
-            groupings.push(Groups::default());
-        }
+    pub fn new(
+        speakers: Vec<SpeakerResult>,
+        distances: ArrayView2<f64>,
+        structure_distances: Array2<f64>,
+    ) -> Self {
         let least_tokens = least_tokens(&speakers);
         let (map, tree, pairs) =
-            (Map::new(distances.view()), Tree::ward(distances.view()), survey(&speakers, least_tokens));
-        Self { speakers, distances, groupings, map, tree, pairs, least_tokens }
+            (Map::new(distances), Tree::ward(distances), survey(&speakers, least_tokens));
+        let (study, groupings) = (Study::default(), vec![Groups::default()]);
+        Self { speakers, structure_distances, study, groupings, map, tree, pairs, least_tokens }
     }
 
     pub fn names(&self) -> Vec<String> {
@@ -57,31 +63,42 @@ impl Overview {
         self.speakers.iter().flat_map(|speaker| &speaker.vowels).all(|space| space.is_in_hertz)
     }
 
-    /// The mean structure of each named group that has members.
-    pub fn group_profiles(&self, groups: &Groups) -> Vec<GroupProfile> {
-        let profile = |(group, name): (usize, &String)| {
-            let members: Vec<usize> =
-                (0..self.speakers.len()).filter(|&speaker| groups.of(speaker) == group).collect();
-            (!members.is_empty() && name != UNKNOWN)
-                .then(|| GroupProfile::of(name.clone(), members, &self.speakers))
-        };
-        groups.names.iter().enumerate().filter_map(profile).collect()
+    /// The groups of every grouping, and last all the speakers together.
+    pub fn groups(&self) -> Vec<Group> {
+        let (mut groups, everyone) = (Vec::new(), 0..self.speakers.len());
+        for grouping in &self.groupings {
+            for (group, name) in grouping.names.iter().enumerate().filter(|(_, name)| *name != UNKNOWN) {
+                let members: Vec<usize> =
+                    everyone.clone().filter(|&speaker| grouping.of(speaker) == group).collect();
+                groups.extend(
+                    (!members.is_empty())
+                        .then(|| Group { name: Group::full_name(&grouping.title, name), members }),
+                );
+            }
+        }
+        groups.extend(
+            (everyone.len() > 2)
+                .then(|| Group { name: "All speakers".to_owned(), members: everyone.collect() }),
+        );
+        groups
     }
 
-    /// The groups of every grouping, each under a full name, and last all the speakers together.
-    pub fn all_profiles(&self) -> Vec<GroupProfile> {
-        let mut profiles = Vec::new();
-        for grouping in &self.groupings {
-            let titled = |group: GroupProfile| GroupProfile {
-                name: format!("{}: {}", grouping.title, group.name),
-                ..group
-            };
-            profiles.extend(self.group_profiles(grouping).into_iter().map(titled));
-        }
-        if self.speakers.len() > 2 {
-            let everyone = (0..self.speakers.len()).collect();
-            profiles.push(GroupProfile::of("All speakers".to_owned(), everyone, &self.speakers));
-        }
-        profiles
+    pub fn mean_structure(&self, members: &[usize]) -> Structure {
+        Structure::mean(
+            &members.iter().map(|&speaker| &self.speakers[speaker].system.structure).collect::<Vec<_>>(),
+        )
+    }
+}
+
+/// Some of the speakers.
+#[derive(Clone, Debug)]
+pub struct Group {
+    pub name: String,
+    pub members: Vec<usize>,
+}
+
+impl Group {
+    pub fn full_name(column: &str, value: &str) -> String {
+        format!("{column}: {value}")
     }
 }

@@ -6,6 +6,7 @@ use isophone_io::table::Table;
 use isophone_report::analysis::Look;
 use serde::{Deserialize, Serialize};
 
+use super::group_tables::GroupTables;
 use super::summary::Recorded;
 use super::token::Token;
 
@@ -24,6 +25,8 @@ pub struct Analysis {
     pub vowels: Table,
     /// A row for each of nine points of each vowel token.
     pub vowel_tracks: Table,
+    /// What the columns of `speakers.csv` explain.
+    pub groups: GroupTables,
     /// The main results in plain words.
     pub findings: Vec<String>,
     /// The same results as types, from which the figures are drawn.
@@ -42,4 +45,6 @@ pub(crate) struct Sampled {
     pub speaker: Speaker,
     pub tokens: Vec<Token>,
     pub recorded: Recorded,
+    /// With `--split-by`, the person whose style or session this is.
+    pub part_of: Option<String>,
 }

@@ -1,15 +1,16 @@
 //! What the analysis shows, in plain words. Each sentence is left out where the data cannot support it.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::BTreeMap;
 
 use isophone_core::features::Band;
 use isophone_core::quality::Fault;
 use isophone_core::statistics::median;
-use isophone_core::structure::survey::{GroupDifference, Overview, PairSurvey, SpeakerResult};
+use isophone_core::structure::survey::{Overview, PairSurvey, SpeakerResult};
 use isophone_core::structure::{Category, ENOUGH_TOKENS, Sampling, Verdict, pairs};
 
 use super::analysis::Sampled;
 use super::categories::split_category;
+use super::groups;
 use super::mergers::{FEW_PAIRS, mergers};
 use super::wording::some_of;
 
@@ -25,15 +26,11 @@ pub(super) fn findings(
 ) -> Vec<String> {
     let of_pairs =
         [mergers(overview, is_english), scarce(overview), unmatched(overview, wanted), closest(overview)];
-    let of_speakers = [
-        groups(overview),
-        speaker_differences(overview),
-        bands(overview),
-        word_lists(overview),
-        pillai(overview, measures),
-    ];
+    let of_speakers =
+        [speaker_differences(overview), bands(overview), word_lists(overview), pillai(overview, measures)];
     let all = doubts(speakers)
         .into_iter()
+        .chain(groups::findings(&overview.study, &overview.names()))
         .chain(of_pairs.into_iter().flatten())
         .chain(of_speakers.into_iter().flatten());
     all.chain(failures(overview)).collect()
@@ -137,12 +134,6 @@ fn unmatched(overview: &Overview, wanted: &[String]) -> Vec<String> {
     pairs(wanted.len()).filter_map(sentence).take(PAIRS_LISTED).collect()
 }
 
-/// The pairs that at least half as many speakers have as have the commonest.
-fn common_pairs(overview: &Overview) -> impl Iterator<Item = &PairSurvey> {
-    let most = overview.pairs.iter().map(|pair| pair.measured).max().unwrap_or(0);
-    overview.pairs.iter().filter(move |pair| 2 * pair.measured > most)
-}
-
 fn closest(overview: &Overview) -> Vec<String> {
     if overview.least_tokens < ENOUGH_TOKENS || overview.pairs.len() <= FEW_PAIRS {
         return Vec::new();
@@ -190,39 +181,8 @@ fn closest(overview: &Overview) -> Vec<String> {
     [false, true].into_iter().filter_map(sentence).collect()
 }
 
-fn groups(overview: &Overview) -> Option<String> {
-    let groups = &overview.groupings[0];
-    let profiles = overview.group_profiles(groups);
-    let common: HashSet<&[String; 2]> = common_pairs(overview).map(|pair| &pair.phones).collect();
-    let differences = |a: usize, b: usize| {
-        let mut differences = profiles[a].differences(&profiles[b]);
-        differences.retain(|difference| common.contains(&difference.phones));
-        differences
-    };
-    let candidates = pairs(profiles.len()).map(|(a, b)| (&profiles[a], &profiles[b], differences(a, b)));
-    let candidates =
-        candidates.filter(|(first, second, _)| first.members.len().min(second.members.len()) >= 3);
-    let (first, second, differences) = candidates.max_by_key(|(.., differences)| differences.len())?;
-    if differences.is_empty() {
-        return Some(format!("No single contrast clearly separates the groups of “{}”.", groups.title));
-    }
-    let listed: Vec<String> = differences
-        .iter()
-        .take(PAIRS_LISTED)
-        .map(|GroupDifference { phones, distances: [a, b], .. }| {
-            format!("{} ({a:.2} against {b:.2})", phones.join("–"))
-        })
-        .collect();
-    Some(format!(
-        "“{}” and “{}” speakers differ most clearly in {}.",
-        first.name,
-        second.name,
-        listed.join(", ")
-    ))
-}
-
 fn speaker_differences(overview: &Overview) -> Option<String> {
-    let between = median(pairs(overview.speakers.len()).map(|pair| overview.distances[pair]));
+    let between = median(pairs(overview.speakers.len()).map(|pair| overview.structure_distances[pair]));
     let within = median(overview.speakers.iter().map(|speaker| speaker.split_half_distance));
     let start =
         between.is_finite().then(|| format!("Two speakers' structures are typically {between:.2} apart"))?;

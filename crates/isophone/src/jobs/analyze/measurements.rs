@@ -13,6 +13,7 @@ use super::labelling::{Labelling, Survey};
 use super::limits::{check_speaker_count, check_table_sizes, check_table_tokens};
 use super::settings::AnalyzeSettings;
 use super::sheet::{Maker, Measurements, TokenRows};
+use super::split;
 use super::summary::{Recorded, Summary};
 use crate::{Error, Result, Run};
 
@@ -90,14 +91,40 @@ pub(super) fn summarise(
     labelling.settle(&surveys, run)?;
 
     let speakers: Vec<_> = speakers.into_iter().collect();
-    let summaries =
-        run.map("Analysing speakers", &speakers, |(_, tokens)| Ok(summary(tokens, &labelling, settings)))?;
-    let described = |((name, tokens), summary): (&(&str, Vec<TokenRows>), Option<Summary>)| {
-        Some(((*name).to_owned(), tokens[0].0.path.clone(), summary?))
-    };
-    let mut speakers = with_attributes(speakers.iter().zip(summaries).filter_map(described).collect(), run);
+    let split_by = settings.groups.split_by.as_deref();
+    let parts = run.map("Analysing speakers", &speakers, |(_, tokens)| {
+        let parts = by_column(tokens, split_by)?.into_iter();
+        Ok(parts
+            .filter_map(|(label, tokens)| Some((label.to_owned(), summary(&tokens, &labelling, settings)?)))
+            .collect())
+    })?;
+    let mut speakers = with_attributes(
+        speakers.iter().map(|(name, tokens)| ((*name).to_owned(), tokens[0].0.path.clone())).collect(),
+        run,
+    );
     add_own_attributes(&mut speakers, &tables);
-    Ok(speakers)
+    Ok(speakers
+        .into_iter()
+        .zip(parts)
+        .flat_map(|(speaker, parts)| split::as_speakers(speaker, parts, split_by))
+        .collect())
+}
+
+/// One speaker's tokens by their cell in the column of `--split-by`. Those with an empty one are left out.
+fn by_column<'a>(
+    tokens: &'a [TokenRows<'a>],
+    column: Option<&str>,
+) -> Result<BTreeMap<&'a str, Vec<&'a TokenRows<'a>>>> {
+    let Some(column) = column else { return Ok(BTreeMap::from([("", tokens.iter().collect())])) };
+    let mut parts: BTreeMap<&str, Vec<_>> = BTreeMap::new();
+    for token @ (table, rows) in tokens {
+        parts
+            .entry(table.sheet.text(rows[0], table.sheet.require(column, "correct --split-by")?))
+            .or_default()
+            .push(token);
+    }
+    parts.remove("");
+    Ok(parts)
 }
 
 /// A few rows under "ANN" or "ann." are ann's. Two spellings that are both common may be two people.
@@ -124,9 +151,9 @@ fn join_misspelt(speakers: &mut BTreeMap<&str, Vec<TokenRows>>, run: &Run) {
     }
 }
 
-fn summary(tokens: &[TokenRows], labelling: &Labelling, settings: &AnalyzeSettings) -> Option<Summary> {
+fn summary(tokens: &[&TokenRows], labelling: &Labelling, settings: &AnalyzeSettings) -> Option<Summary> {
     let columns = &tokens[0].0.names;
-    let cut = |(table, rows): &TokenRows| {
+    let cut = |(table, rows): &&TokenRows| {
         let mut cut = Cut::of(&table.file(rows[0]).into(), &table.context(rows), labelling)?;
         let frames = Array2::from_shape_fn((rows.len(), columns.len()), |(index, column)| {
             table.values[column][rows[index]]
@@ -142,11 +169,11 @@ fn summary(tokens: &[TokenRows], labelling: &Labelling, settings: &AnalyzeSettin
 }
 
 /// Adds each speaker's row of the `speakers.csv` beside their table.
-fn with_attributes(summaries: Vec<(String, Option<PathBuf>, Summary)>, run: &Run) -> Vec<(Speaker, Summary)> {
+fn with_attributes(tables: Vec<(String, Option<PathBuf>)>, run: &Run) -> Vec<Speaker> {
     let folder =
         |path: &Path| path.parent().filter(|parent| parent.is_dir()).unwrap_or(Path::new(".")).to_owned();
     let mut by_folder: BTreeMap<Option<PathBuf>, Vec<String>> = BTreeMap::new();
-    summaries.iter().for_each(|(name, path, _)| {
+    tables.iter().for_each(|(name, path)| {
         by_folder.entry(path.as_deref().map(folder)).or_default().push(name.clone())
     });
     let mut speakers = Vec::new();
@@ -157,13 +184,11 @@ fn with_attributes(summaries: Vec<(String, Option<PathBuf>, Summary)>, run: &Run
         speakers.extend(described.speakers);
     }
     speakers.sort_by(|a, b| a.name.cmp(&b.name));
-    speakers.into_iter().zip(summaries.into_iter().map(|(_, _, summary)| summary)).collect()
+    speakers
 }
 
 /// Adds the columns that describe speakers. In a table of unknown make that is a guess, which `speakers.csv` overrules.
-fn add_own_attributes(described: &mut [(Speaker, Summary)], tables: &[Measurements]) {
-    let mut speakers: Vec<Speaker> =
-        described.iter_mut().map(|(speaker, _)| std::mem::take(speaker)).collect();
+fn add_own_attributes(speakers: &mut [Speaker], tables: &[Measurements]) {
     for table in tables {
         let mut attributes = table.attributes();
         for speaker in
@@ -173,6 +198,5 @@ fn add_own_attributes(described: &mut [(Speaker, Summary)], tables: &[Measuremen
             speaker.attributes.extend(attributes.remove(speaker.name.as_str()).unwrap_or_default());
         }
     }
-    align_columns(&mut speakers);
-    described.iter_mut().zip(speakers).for_each(|((place, _), speaker)| *place = speaker);
+    align_columns(speakers);
 }

@@ -4,13 +4,17 @@
 //! `categories` sorts and `summary` reduces to one summary a speaker. `tables`, `findings` and `publish` work from the
 //! summaries alone.
 
+mod accent;
 mod analysis;
 mod categories;
 mod context;
 mod course;
 mod cutter;
+mod distances;
 mod examples;
 mod findings;
+mod group_tables;
+mod groups;
 mod labelling;
 mod limits;
 mod measurements;
@@ -25,6 +29,7 @@ mod screening;
 mod settings;
 mod sheet;
 mod speaker;
+mod split;
 mod summary;
 mod tables;
 mod token;
@@ -35,19 +40,22 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 pub use analysis::Analysis;
+pub use group_tables::GroupTables;
 use isophone_core::structure::square;
-use isophone_core::structure::survey::{INPUT_GROUPING, Overview, SpeakerResult, groupings};
+use isophone_core::structure::survey::{INPUT_GROUPING, Overview, SpeakerResult};
 use isophone_io::corpus::{Input, Speaker};
 use isophone_io::table::Table;
 pub(crate) use publish::publish;
 use rayon::prelude::*;
 pub use settings::{
-    AnalyzeSettings, ChartUnits, Contexts, DistanceMethod, ReportSettings, TableSettings, TokenSettings,
+    AnalyzeSettings, ChartUnits, Contexts, DistanceMethod, GroupSettings, ReportSettings, TableSettings,
+    TokenSettings,
 };
 pub use tables::contrast_table;
 
 use self::analysis::Sampled;
 use self::context::Context;
+use self::distances::Distances;
 use self::labelling::{Labelling, Survey};
 use self::limits::check_speaker_count;
 use self::plan::Plan;
@@ -60,7 +68,7 @@ use crate::runtime::corpus::Layout;
 use crate::runtime::tasks::{Handler, handler};
 use crate::{Error, Result, Run, counted};
 
-pub(crate) const TASKS: &[Handler] = &[handler::<SpeakerTask>()];
+pub(crate) const TASKS: &[Handler] = &[handler::<SpeakerTask>(), handler::<accent::AccentTask>()];
 
 /// Analyses folders of labelled recordings, or tables of measurements.
 pub fn analyze(
@@ -83,7 +91,7 @@ pub fn analyze(
 pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -> Result<Analysis> {
     settings.check()?;
     let inputs = &new_fave::one_table_each(&Input::expand_wildcards(inputs), run);
-    let speakers = match inputs.iter().filter(|input| input.is_table()).count() {
+    let mut speakers = match inputs.iter().filter(|input| input.is_table()).count() {
         0 => summarise_recordings(inputs, settings, run)?,
         tables if tables == inputs.len() => measurements::summarise(inputs, settings, run)?,
         _ => {
@@ -95,6 +103,9 @@ pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -
     if speakers.is_empty() {
         return Err(run.nothing_done("no speaker has a token to analyse"));
     }
+    let origins = origins(&speakers, inputs);
+    groups::check(&columns(speakers.iter().map(|(speaker, _)| speaker), &origins), settings)?;
+    let Distances { distances, structures, tokens: heard } = Distances::between(&mut speakers, run)?;
     let rows = |(speaker, summary): &(Speaker, Summary)| {
         token_table(&speaker.name, &summary.tokens, &summary.features)
     };
@@ -113,28 +124,18 @@ pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -
     ));
     let systems: Vec<_> =
         speakers.iter().map(|(speaker, summary)| (speaker.name.as_str(), &summary.system)).collect();
-    let (comparisons, contrasts) =
-        rayon::join(|| tables::comparisons(&speakers), || contrast_table(&systems));
     let spaces = speakers.iter().map(|(_, summary)| (&summary.system, summary.vowels.as_ref()));
-    let contrasts = vowels::with_differences(contrasts, spaces);
+    let contrasts = vowels::with_differences(contrast_table(&systems), spaces);
     let (vowels, vowel_tracks) = tables::vowels(&speakers);
-    let unknown = comparisons.iter().filter(|pair| pair.distance.is_nan()).count();
-    if unknown > 0 {
-        run.note(format!(
-            "No distance for {} of speakers, who have no two measurable phones in common.",
-            counted(unknown, "pair")
-        ));
-    }
-    let speaker_distances = tables::speaker_distances(&speakers, &comparisons);
+    let speaker_distances = tables::speaker_distances(&speakers, &distances, &structures);
     let speaker_summary = tables::speaker_summary(&speakers);
-    let origins = origins(&speakers, inputs);
-    let mut columns = tables::attributes(&speakers);
-    columns.push((INPUT_GROUPING, origins.iter().map(String::as_str).collect()));
-    let groupings = groupings(&columns, settings.report.group_by.as_deref()).map_err(Error::Setting)?;
-    let distances = square(speakers.len(), comparisons.into_iter().map(|pair| pair.distance));
+    let distances = square(speakers.len(), distances);
+    let structure_distances = square(speakers.len(), structures.into_iter().map(|pair| pair.distance));
     let (speakers, results): (Vec<_>, _) =
         speakers.into_iter().map(|(speaker, summary)| result_of(speaker, summary, run)).unzip();
-    let overview = Overview::new(results, distances, groupings);
+    let mut overview = Overview::new(results, distances.view(), structure_distances);
+    let columns = columns(speakers.iter().map(|sampled| &sampled.speaker), &origins);
+    groups::study(&mut overview, &speakers, &columns, (distances.view(), heard), settings, run);
     let findings = findings::findings(&overview, &speakers, &settings.tokens.phones, &measures, is_english);
     Ok(Analysis {
         contrasts,
@@ -143,6 +144,7 @@ pub(crate) fn measure(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -
         tokens,
         vowels,
         vowel_tracks,
+        groups: GroupTables::new(&overview.study, &overview.names()),
         look: settings.report.look(),
         findings,
         overview,
@@ -160,6 +162,7 @@ fn summarise_recordings(
     let speakers = settings.corpus.speakers(inputs, Layout::KnownSpeakers, run)?;
     let speakers = in_model_language(speakers, &settings.model, Aligning::ThoseWithoutPhones, run)?;
     check_speaker_count(speakers.len())?;
+    settings.groups.split_by.iter().try_for_each(|tier| split::check(&speakers, tier))?;
     let is_known = |id: &&String| {
         speakers.iter().flat_map(|speaker| &speaker.recordings).any(|recording| recording.id == **id)
     };
@@ -192,8 +195,29 @@ fn summarise_recordings(
     Ok(tasks
         .into_iter()
         .zip(summaries)
-        .filter_map(|(task, summary)| Some((task.speaker, summary?)))
+        .flat_map(|(task, parts)| {
+            split::as_speakers(task.speaker, parts, settings.groups.split_by.as_deref())
+        })
         .collect())
+}
+
+/// The accent reference that a corpus gives in one band, as a file. `scripts/build-bases` makes the built-in ones so.
+#[doc(hidden)]
+pub fn accent_reference(inputs: &[Input], settings: &AnalyzeSettings, run: &Run) -> Result<Vec<u8>> {
+    run.install(|| {
+        let tasks = distances::accent_tasks(&mut summarise_recordings(inputs, settings, run)?);
+        accent::fit_reference(&tasks, run).map(crate::models::accent::reference_bytes)
+    })
+}
+
+/// The columns of `speakers.csv`, and the input that each speaker came from.
+fn columns<'a>(
+    speakers: impl ExactSizeIterator<Item = &'a Speaker>,
+    origins: &'a [String],
+) -> Vec<(&'a str, Vec<&'a str>)> {
+    let mut columns = tables::attributes(speakers);
+    columns.push((INPUT_GROUPING, origins.iter().map(String::as_str).collect()));
+    columns
 }
 
 /// The name of the input folder that each speaker came from, where the inputs are groups of speakers.
@@ -214,13 +238,13 @@ fn origins(speakers: &[(Speaker, Summary)], inputs: &[Input]) -> Vec<String> {
 }
 
 fn result_of(speaker: Speaker, summary: Summary, run: &Run) -> (Sampled, SpeakerResult) {
-    let Summary { system, split_half_distance, recorded, tokens, vowels, .. } = summary;
+    let Summary { system, split_half_distance, recorded, tokens, vowels, part_of, .. } = summary;
     if let Some(failure) = &system.failure {
         run.note(format!("Speaker {} has no distances: {failure}.", speaker.name));
     }
     let (name, band, conditions) = (speaker.name.clone(), recorded.band, recorded.conditions);
     (
-        Sampled { speaker, tokens, recorded },
+        Sampled { speaker, tokens, recorded, part_of },
         SpeakerResult { name, system, split_half_distance, band, conditions, vowels },
     )
 }

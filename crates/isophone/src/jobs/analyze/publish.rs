@@ -31,6 +31,10 @@ pub(crate) fn publish(
         ("vowels.csv", &analysis.vowels),
         ("vowel_tracks.csv", &analysis.vowel_tracks),
     ];
+    let names = analysis.groups.named().map(|(name, table)| (format!("{name}.csv"), table));
+    let of_groups = names.iter().filter(|_| !analysis.overview.study.columns.is_empty());
+    let tables: Vec<_> =
+        tables.into_iter().chain(of_groups.map(|(name, table)| (name.as_str(), *table))).collect();
     let (written, recordings) = rayon::join(
         || destination.write_tables(&tables),
         || draw_recordings(analysis, settings, destination, run),

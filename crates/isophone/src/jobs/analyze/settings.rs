@@ -83,6 +83,9 @@ pub struct AnalyzeSettings {
     pub table: TableSettings,
     #[command(flatten)]
     #[serde(flatten)]
+    pub groups: GroupSettings,
+    #[command(flatten)]
+    #[serde(flatten)]
     pub report: ReportSettings,
     #[command(flatten)]
     #[serde(flatten)]
@@ -133,12 +136,24 @@ pub struct TableSettings {
     pub word_column: Option<String>,
 }
 
+/// The options for comparing groups.
+#[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
+#[serde(default)]
+#[command(next_help_heading = "Groups")]
+pub struct GroupSettings {
+    /// Columns of speakers.csv to adjust the tests of the other columns for, comma-separated [default: none]
+    #[arg(long, value_name = "COLUMNS", value_delimiter = ',')]
+    pub covariates: Vec<String>,
+    /// Tier, or a table's column, whose labels are styles or sessions to compare within each speaker [default: none]
+    #[arg(long, value_name = "TIER")]
+    pub split_by: Option<String>,
+}
+
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 #[command(next_help_heading = "The report")]
 pub struct ReportSettings {
-    /// Column of speakers.csv that colours the figures [default: the INPUT folder; else group, accent,
-    /// dialect or the first column]
+    /// Column of speakers.csv that colours the figures and is compared on the page [default: the one that explains most]
     #[arg(long, value_name = "COLUMN")]
     pub group_by: Option<String>,
     /// IDs of the recordings to draw, comma-separated [default: one each of four speakers]
@@ -191,6 +206,11 @@ impl AnalyzeSettings {
         };
         self.dimensions
             .map_or(Ok(()), |dimensions| require_within("dimensions", dimensions, 1..=most).map(drop))
+    }
+
+    /// The paper's recipe, and frames from another front end, compare speakers by their structures alone.
+    pub(super) fn hears_accents(&self) -> bool {
+        self.method != DistanceMethod::Paper && !matches!(self.features, FeatureChoice::Files(_))
     }
 
     pub(super) fn recipe(&self) -> Recipe {

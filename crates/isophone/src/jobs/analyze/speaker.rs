@@ -9,12 +9,14 @@ use isophone_io::corpus::Speaker;
 use isophone_io::listed_up_to;
 use serde::{Deserialize, Serialize};
 
+use super::accent::Spoken;
 use super::categories::sort_into_categories;
 use super::course::Cut;
 use super::labelling::PHONES_LISTED;
 use super::plan::Plan;
 use super::reading::{Reader, Request};
 use super::screening::{self, LEAST_EXPLAINED};
+use super::split;
 use super::summary::{Recorded, Summary};
 use super::vowels;
 use crate::frames::choice::FeatureChoice;
@@ -32,11 +34,11 @@ pub(super) struct SpeakerTask {
 
 impl Task for SpeakerTask {
     const NAME: &'static str = "analyze";
-    /// `None` if the speaker has no token.
-    type Summary = Option<Summary>;
+    /// One for each of the speaker's parts that has tokens, after its label.
+    type Summary = Vec<(String, Summary)>;
 
-    fn run(&self, run: &Run) -> Result<Option<Summary>> {
-        let (Plan { settings, labelling, .. }, name) = (&*self.plan, &self.speaker.name);
+    fn run(&self, run: &Run) -> Result<Self::Summary> {
+        let name = &self.speaker.name;
         let reader = Reader { plan: &self.plan, run };
         let requests: Vec<Request> =
             self.speaker.recordings.iter().map(|recording| Request { recording, lag: 0.0 }).collect();
@@ -59,14 +61,38 @@ impl Task for SpeakerTask {
                 && screening::explained(&takes) < LEAST_EXPLAINED,
         };
         vowels::track(takes.iter_mut().map(|take| (&mut take.cuts[..], &take.candidates)));
-        let mut cuts: Vec<Cut> = takes.into_iter().flat_map(|take| take.cuts).collect();
+        let cuts: Vec<Cut> = takes.into_iter().flat_map(|take| take.cuts).collect();
+        let parts = split::by_tier(
+            cuts,
+            &self.speaker.recordings,
+            self.plan.settings.groups.split_by.as_deref(),
+            run,
+        );
+        let summaries: Vec<_> = parts
+            .into_iter()
+            .filter_map(|(label, cuts)| Some((label, self.summary(cuts, recorded, run)?)))
+            .collect();
+        if summaries.is_empty() && !phones.is_empty() {
+            let labels = listed_up_to(PHONES_LISTED, phones.iter().map(|phone| phone.as_str()));
+            run.note(format!(
+                "Speaker {name} is left out, having no token of the chosen phones. Their labels: {labels}"
+            ));
+        }
+        Ok(summaries)
+    }
+}
+
+impl SpeakerTask {
+    fn summary(&self, mut cuts: Vec<Cut>, recorded: Recorded, run: &Run) -> Option<Summary> {
+        let Plan { settings, labelling, .. } = &*self.plan;
+        let spoken = if settings.hears_accents() { Spoken::of(&cuts) } else { Vec::new() };
         if settings.features == FeatureChoice::Formants {
             self.turn_to_formants(&mut cuts, run);
         }
         if recorded.band == Some(Band::Telephone) {
             cuts.iter_mut().for_each(|cut| cut.courses.truncate(1));
         }
-        let Some(dimensions) = cuts.first().map(|cut| cut.courses[0].frames.ncols()) else { return Ok(None) };
+        let dimensions = cuts.first()?.courses[0].frames.ncols();
         let prefix = match settings.features {
             FeatureChoice::Cepstra => "c",
             FeatureChoice::Intrinsic => "component",
@@ -74,18 +100,9 @@ impl Task for SpeakerTask {
             FeatureChoice::Files(_) => "feature",
         };
         let features = (1..=dimensions).map(|number| format!("{prefix}{number}")).collect();
-        let summary = Summary::of(cuts, features, recorded, labelling, settings.recipe());
-        if summary.is_none() {
-            let labels = listed_up_to(PHONES_LISTED, phones.iter().map(|phone| phone.as_str()));
-            run.note(format!(
-                "Speaker {name} is left out, having no token of the chosen phones. Their labels: {labels}"
-            ));
-        }
-        Ok(summary)
+        Some(Summary { spoken, ..Summary::of(cuts, features, recorded, labelling, settings.recipe())? })
     }
-}
 
-impl SpeakerTask {
     /// Keeps only the vowels, measured in formants. A telephone's band cannot be trusted to hold F3.
     fn turn_to_formants(&self, cuts: &mut Vec<Cut>, run: &Run) {
         sort_into_categories(cuts, &self.plan.labelling);

@@ -6,6 +6,7 @@ use isophone_core::structure::{Observation, Recipe, Selection, Speech, Structure
 use isophone_core::vowels::VowelSpace;
 use serde::{Deserialize, Serialize};
 
+use super::accent::Spoken;
 use super::categories::{Sorting, sort_into_categories};
 use super::course::Cut;
 use super::labelling::Labelling;
@@ -27,6 +28,10 @@ pub(super) struct Summary {
     /// From all of their vowels, reported or not.
     pub vowels: Option<VowelSpace>,
     pub recorded: Recorded,
+    /// What their accent is measured on, whichever phones are reported. Empty without audio.
+    pub spoken: Vec<Spoken>,
+    /// With `--split-by`, the person whose style or session this is.
+    pub part_of: Option<String>,
 }
 
 /// Facts about a speaker's audio.
@@ -120,6 +125,8 @@ impl Summary {
             is_english,
             vowels,
             recorded,
+            spoken: Vec::new(),
+            part_of: None,
         })
     }
 }

@@ -33,6 +33,7 @@ pub fn contrast_table(speakers: &[(&str, &System)]) -> Table {
         .number("distance", each(|contrast| contrast.estimate.distance))
         .number("distance_low", each(|contrast| contrast.estimate.low))
         .number("distance_high", each(|contrast| contrast.estimate.high))
+        .number("distance_squared", each(|contrast| contrast.estimate.square))
         .number("p_value", each(|contrast| contrast.estimate.p_value))
         .number("p_adjusted", each(|contrast| contrast.p_adjusted))
         .number("bhattacharyya", each(|contrast| contrast.bhattacharyya))
@@ -79,7 +80,11 @@ pub(super) fn speaker_summary(speakers: &[Analysed]) -> Table {
         .integer("overlapped_tokens", summaries().map(|summary| summary.recorded.overlapped))
         .number("tract_length", of_vowels(|space| space.tract_length))
         .number("median_f0", of_vowels(|space| space.pitch));
-    for (name, values) in attributes(speakers) {
+    if summaries().any(|summary| summary.part_of.is_some()) {
+        table =
+            table.text("person", summaries().map(|summary| summary.part_of.as_deref().unwrap_or_default()));
+    }
+    for (name, values) in attributes(speakers.iter().map(|(speaker, _)| speaker)) {
         let name = if table.column(name).is_some() { format!("speaker_{name}") } else { name.to_owned() };
         table = table.text(&name, values);
     }
@@ -87,13 +92,16 @@ pub(super) fn speaker_summary(speakers: &[Analysed]) -> Table {
 }
 
 /// Each column of the speakers' `speakers.csv` files, in the order first seen.
-pub(super) fn attributes(speakers: &[Analysed]) -> Vec<(&str, Vec<&str>)> {
+pub(super) fn attributes<'a>(
+    speakers: impl ExactSizeIterator<Item = &'a Speaker>,
+) -> Vec<(&'a str, Vec<&'a str>)> {
     let mut columns: Vec<(&str, Vec<&str>)> = Vec::new();
-    for (row, (speaker, _)) in speakers.iter().enumerate() {
+    let count = speakers.len();
+    for (row, speaker) in speakers.enumerate() {
         for (name, value) in &speaker.attributes {
             let place =
                 columns.iter().position(|(known, _)| known.eq_ignore_ascii_case(name)).unwrap_or_else(|| {
-                    columns.push((name, vec![""; speakers.len()]));
+                    columns.push((name, vec![""; count]));
                     columns.len() - 1
                 });
             columns[place].1[row] = value;
@@ -129,14 +137,19 @@ pub(super) fn comparisons(speakers: &[Analysed]) -> Vec<Comparison> {
     all
 }
 
-pub(super) fn speaker_distances(speakers: &[Analysed], comparisons: &[Comparison]) -> Table {
+pub(super) fn speaker_distances(
+    speakers: &[Analysed],
+    distances: &[f64],
+    comparisons: &[Comparison],
+) -> Table {
     let names: Vec<String> = speakers.iter().map(|(speaker, _)| speaker.name.clone()).collect();
     let rows = || pairs(speakers.len());
     let side = |codes: Vec<u32>| Column::Text(TextColumn { values: names.clone(), codes });
     Table::new()
         .with("speaker_a", side(rows().map(|(a, _)| a as u32).collect()))
         .with("speaker_b", side(rows().map(|(_, b)| b as u32).collect()))
-        .number("distance", comparisons.iter().map(|pair| pair.distance))
+        .number("distance", distances.iter().copied())
+        .number("structure_distance", comparisons.iter().map(|pair| pair.distance))
         .number("correlation", comparisons.iter().map(|pair| pair.correlation))
         .integer("shared_phones", comparisons.iter().map(|pair| pair.shared_phones))
         .text(
