@@ -11,13 +11,15 @@ use pyo3::types::{PyBytes, PyDict};
 
 use crate::errors::bad_data;
 
+type Build = dyn FnOnce(Python) -> PyResult<Bound<PyAny>> + Send;
+
 /// Built on the job's thread, without the interpreter lock.
 pub enum Value {
     /// Becomes a DataFrame.
     Table(Table),
     Figure(Figure),
     /// Becomes an instance of one of our classes.
-    Object(Box<dyn FnOnce(Python) -> PyResult<Bound<PyAny>> + Send>),
+    Object(Box<Build>),
     Array(ArrayD<f32>),
     Bytes(Vec<u8>),
     /// Numbers, text, and lists and dictionaries of them.
