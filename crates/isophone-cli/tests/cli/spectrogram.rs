@@ -32,14 +32,14 @@ fn formants_and_pitch_are_in_hertz_and_missing_in_silence() {
     let sandbox = Sandbox::new();
     let (samples, phones) = vowels(&["i", "a", "u"], 3, 17.5, 1);
     sandbox.record("speech", &([samples, vec![0.0; 3200]].concat(), phones));
-    sandbox.succeeds("spectrogram speech.wav --kind formants --plot --figure-width 85 -o formants");
+    sandbox
+        .succeeds("spectrogram speech.wav --kind formants --format csv --plot --figure-width 85 -o formants");
     sandbox.succeeds("spectrogram speech.wav --kind pitch --format csv -o pitch");
-    let formants = read_npy(sandbox.path("formants/speech.npy")).unwrap();
+    let [f1, f2] = ["F1", "F2"].map(|column| sandbox.numbers("formants/speech.csv", column));
     let pitch = sandbox.numbers("pitch/speech.csv", "f0");
-    assert_eq!((formants.dim(), pitch.len()), ((110, 3), 110));
-    assert!(formants[[5, 0]] < 400.0 && formants[[5, 1]] > 2000.0, "{}", formants.row(5));
-    assert!(formants[[15, 0]] > 600.0 && formants[[15, 1]] < 1500.0, "{}", formants.row(15));
-    assert!((pitch[15] - 120.0).abs() < 15.0 && pitch[100].is_nan() && formants[[100, 0]].is_nan());
+    assert_eq!((f1.len(), pitch.len()), (110, 110));
+    assert!(f1[5] < 400.0 && f2[5] > 2000.0 && f1[15] > 600.0 && f2[15] < 1500.0, "{f1:?} {f2:?}");
+    assert!((pitch[15] - 120.0).abs() < 15.0 && pitch[100].is_nan() && f1[100].is_nan());
     sandbox.refuses("spectrogram speech.wav --kind pitch --dimensions 3", "do not apply");
 
     assert!(sandbox.read("formants/speech.svg").contains("width='85.00mm'"));

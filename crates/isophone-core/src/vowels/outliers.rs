@@ -3,7 +3,7 @@
 use super::Position;
 use crate::statistics::median;
 
-const FEWEST_TOKENS: usize = 5;
+const FEWEST_TOKENS: usize = 4;
 /// In robust standard deviations of the logarithms, over F1 and F2 together.
 const FARTHEST: f64 = 4.0;
 /// The median absolute deviation of a standard normal variable.

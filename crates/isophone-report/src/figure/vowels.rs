@@ -59,7 +59,7 @@ pub fn vowel_chart<'a>(room: impl Into<Room<'a>>, style: VowelStyle, layers: &[V
     for Shown { cloud, group, .. } in vowels.iter().filter(|vowel| is_alone && vowel.is_full) {
         let thinned = cloud.points.iter().step_by(cloud.points.len().div_ceil(MOST_TOKENS_OF_A_VOWEL).max(1));
         let inside = thinned.map(|&point| place(&axes, point)).filter(|&point| axes.holds(point));
-        figure.specks(inside, category(*group), width / 130.0, 0.3);
+        figure.specks(inside, category(*group), (width / 110.0).max(3.0), 0.4);
     }
     for Shown { cloud, group, .. } in vowels.iter().filter(|vowel| vowel.is_full) {
         let pen = Pen::of_group(*group);
