@@ -92,7 +92,7 @@ impl SpeakerTask {
         if recorded.band == Some(Band::Telephone) {
             cuts.iter_mut().for_each(|cut| cut.courses.truncate(1));
         }
-        let dimensions = cuts.first()?.courses[0].frames.ncols();
+        let dimensions = cuts.first()?.courses.last()?.frames.ncols();
         let prefix = match settings.features {
             FeatureChoice::Cepstra => "c",
             FeatureChoice::Intrinsic => "component",
