@@ -103,6 +103,12 @@ def test_a_weak_vowel_leads_to_advice_a_chart_and_a_drill(practice, speak, check
     expect(practice.locator("#record")).to_be_focused()
 
 
+def test_a_sound_that_is_wrong_once_gets_its_instructions(practice, speak, tmp_path):
+    practice.fill("#text", "My father has a green house.")
+    upload(practice, speak("My father has a gran house.", tmp_path / "a.wav"))
+    expect(practice.locator("#tips")).to_contain_text("spread your lips")
+
+
 def test_progress_outlasts_the_server_for_each_learner(page, serving, lesson, tmp_path):
     with serving() as address:
         page.goto(f"{address}#sentence=2")
@@ -166,7 +172,7 @@ def test_what_is_not_a_recording_is_named(practice):
 
 def test_a_format_that_the_browser_lacks_is_played(practice, lesson, tmp_path):
     soundfile = pytest.importorskip("soundfile")
-    soundfile.write(tmp_path / "a.caf", *soundfile.read(lesson / "02.wav"), subtype="ALAC_16")
+    soundfile.write(tmp_path / "a.caf", *soundfile.read(lesson / "02.wav"), subtype="PCM_16")
     practice.click("#next")
     upload(practice, tmp_path / "a.caf")
     assert played_seconds(practice, "Hear yourself") > 2

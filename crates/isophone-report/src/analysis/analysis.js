@@ -19,12 +19,13 @@ function contrastOf(entity, phoneA, phoneB) {
   const [a, b] = [Math.min(first, second), Math.max(first, second)];
   const at = profile.places.get(a * profile.phones.length + b);
   if (a < 0 || at === undefined) return null;
-  const keys = ["distance", "low", "high", "p", "pillai", "chance"];
-  const [distance, low, high, logP, pillai, chance] = keys.map((key) => (profile[key][at] ?? NaN) / 100);
+  const keys = ["distance", "low", "high", "pillai", "chance"];
+  const [distance, low, high, pillai, chance] = keys.map((key) => (profile[key][at] ?? NaN) / 100);
+  const p = (profile.p[at] ?? NaN) / 10_000;
   if (Number.isNaN(distance)) return null;
   const tokens = [profile.tokens[first], profile.tokens[second]];
   const verdict = index.verdicts[profile.verdicts[at]] ?? "";
-  return { entity, phoneA, phoneB, distance, low, high, p: 10 ** -logP, pillai, chance, tokens, verdict };
+  return { entity, phoneA, phoneB, distance, low, high, p, pillai, chance, tokens, verdict };
 }
 
 /** Those that compare like with like, on enough tokens. */
@@ -38,23 +39,12 @@ function contrastsOf(entity) {
 const fixed = (value) => (Number.isNaN(value) ? "" : value.toFixed(2));
 const pairName = (contrast) => `${contrast.phoneA}–${contrast.phoneB}`;
 const range = ({ low, high }) => (Number.isNaN(low) ? "" : `${fixed(low)}–${fixed(high)}`);
-const pText = ({ p }) => (Number.isNaN(p) ? "" : p < 0.001 ? "<0.001" : p.toPrecision(p < 0.01 ? 1 : 2));
+const pText = ({ p }) => (Number.isNaN(p) ? "" : p < 0.001 ? "<0.001" : p.toPrecision(2));
 const reachOf = (contrasts) =>
-  Math.max(0.01, ...contrasts.map((contrast) => contrast.high || contrast.distance));
+  Math.max(0.01, 1.1 * index.threshold, ...contrasts.map((contrast) => contrast.high || contrast.distance));
 
 const pillaiText = ({ pillai, chance }) =>
   Number.isNaN(pillai) ? "" : `${fixed(pillai)} (${fixed(chance)})`;
-
-function intervalBar({ distance, low, high }, reach, colour) {
-  const percent = (value) => `${(100 * value) / reach}%`;
-  const bar = element("span", { className: "bar", hidden: Number.isNaN(low) });
-  const dot = element("span", { className: "dot" });
-  const box = element("div", { className: "interval" }, bar, dot);
-  Object.assign(bar.style, { left: percent(low), width: percent(high - low) });
-  dot.style.left = percent(distance);
-  box.style.color = colour;
-  return box;
-}
 
 /** Buttons that play a speaker's tokens of the two phones, the next one at each click. */
 function listenButtons({ entity, phoneA, phoneB }) {
@@ -98,6 +88,14 @@ function showTable(id, rows, columns, whenEmpty) {
   byId(id).replaceChildren(rows.length ? table : element("p", { className: "muted" }, whenEmpty));
 }
 
+/** Fills the fold after the table `id` with the same contrasts as a figure, once it is opened. */
+function offerPlot(id, label, rows) {
+  const fold = byId(`${id}-plot`);
+  fold.hidden = !rows.length;
+  fold.ontoggle = () => fold.lastElementChild.replaceChildren(fold.open ? contrastPlot(label, rows) : "");
+  fold.ontoggle();
+}
+
 /** Figures were drawn and escaped by isophone itself, so they are the only markup set from data. */
 function showFigure(id, svg) {
   byId(id).innerHTML = svg ?? "";
@@ -128,10 +126,16 @@ function showSpeaker() {
   const columns = [
     ["Phones", pairName],
     ["Distance", (row) => fixed(row.distance)],
-    ["", (row) => Object.assign(intervalBar(row, reach, index.colours[0]), { title: range(row) })],
+    [
+      intervalAxis(reach),
+      (row) => Object.assign(intervalBar(row, reach, index.colours[0]), { title: range(row) }),
+    ],
+    ["Tokens", (row) => row.tokens.join(", ")],
     ["Verdict", (row) => row.verdict],
-    ["", listenButtons],
+    ["Listen", listenButtons],
   ];
+  const named = closest.map((row) => ({ ...row, name: pairName(row), colour: index.colours[0] }));
+  offerPlot("closest", `Closest contrasts of ${entities[speaker].name}`, named);
   showTable("closest", closest, columns, "No contrast could be measured.");
 }
 
@@ -139,9 +143,14 @@ function showComparison() {
   const sides = ["first", "second"].map((side) => {
     const entity = chosen(`${side}-choice`);
     byId(`${side}-name`).textContent = entities[entity].name;
-    showFigure(`${side}-tree`, readData(`figures-${entity}`).tree);
     return entity;
   });
+  const trees = sides.map((entity) => readData(`linkage-${entity}`));
+  const reach = Math.max(0.01, ...trees.flatMap(({ merges }) => merges.map((merge) => merge.height)));
+  for (const [place, id] of ["first-tree", "second-tree"].entries()) {
+    const name = entities[sides[place]].name;
+    byId(id).replaceChildren(trees[place].merges.length ? treePlot(name, trees[place], 1.03 * reach) : "");
+  }
   overlayVowels(sides.map(vowelsOf));
   byId("band-warning").hidden = ![0, 1].every((band) => sides.some((entity) => entities[entity].bands[band]));
   // Groups are compared with their speakers as the unit, in a section of their own.
@@ -163,14 +172,31 @@ function showDifferences(sides) {
     .map((row) => row.pair);
   const reach = reachOf(shown.flat());
   const side = (place) => [
-    element("span", { style: `color: ${index.colours[place]}` }, `● ${entities[sides[place]].name}`),
+    [
+      element("span", { className: "swatch", style: `color: ${index.colours[place]}` }),
+      entities[sides[place]].name,
+    ],
     (pair) => [
       fixed(pair[place].distance),
-      element("span", { className: "muted" }, ` ${range(pair[place])}`),
+      element(
+        "span",
+        { className: "muted" },
+        ` ${range(pair[place])}, ${pair[place].verdict} (${pair[place].tokens.join(", ")})`,
+      ),
     ],
   ];
   const bars = (pair) => pair.map((contrast, place) => intervalBar(contrast, reach, index.colours[place]));
-  const columns = [["Phones", (pair) => pairName(pair[0])], side(0), side(1), ["", bars]];
+  const columns = [["Phones", (pair) => pairName(pair[0])], side(0), side(1), [intervalAxis(reach), bars]];
+  const named = (row, place) => ({
+    ...row,
+    name: `${pairName(row)}, ${entities[row.entity].name}`,
+    colour: index.colours[place],
+  });
+  offerPlot(
+    "differences",
+    "The contrasts that set two speakers apart",
+    shown.flatMap((pair) => pair.map(named)),
+  );
   showTable("differences", shown, columns, "These two have no contrast in common.");
 }
 
@@ -180,32 +206,45 @@ function showContrast() {
   const rows = index.speakers.map((_, speaker) => contrastOf(speaker, phoneA, phoneB)).filter(Boolean);
   const reach = reachOf(rows);
   const { title, names, members } = index.groupings[chosen("grouping")];
+  const colourOf = (row) => index.colours[(members[row.entity] ?? 0) % index.colours.length];
+  rows.sort((a, b) => a.distance - b.distance || a.high - b.high);
+  const named = rows.map((row) => ({ ...row, name: index.speakers[row.entity].name, colour: colourOf(row) }));
+  offerPlot("contrast-table", `${phoneA}–${phoneB} in each speaker`, named);
   const columns = [
     ["Speaker", (row) => index.speakers[row.entity].name],
     [title, (row) => names[members[row.entity]] ?? ""],
     ["Tokens", (row) => row.tokens.join(", ")],
     ["Distance", (row) => fixed(row.distance)],
     ["95% interval", range],
-    ["", (row) => intervalBar(row, reach, index.colours[(members[row.entity] ?? 0) % index.colours.length])],
+    [intervalAxis(reach), (row) => intervalBar(row, reach, colourOf(row))],
     ["p", pText],
     ["Verdict", (row) => row.verdict],
     ["Pillai (chance)", pillaiText],
-    ["", listenButtons],
+    ["Listen", listenButtons],
   ];
   showTable(
     "contrast-table",
-    rows.sort((a, b) => a.distance - b.distance || a.high - b.high),
+    rows,
     columns,
     "No speaker has both of these, or they are vowels in different contexts.",
   );
 }
 
 const firstColouring = ["speaker-map", "speaker-tree"].map((id) => byId(id).innerHTML);
+/** The first two groups of a column that can be compared. */
+const groupSides = (grouping) =>
+  readData(`groups-${grouping}`).pairs.find((pair) => !pair.entities.includes(null))?.entities;
+
 function showGrouping() {
   const [map, tree] = chosen("grouping") ? readData(`grouping-${chosen("grouping")}`) : firstColouring;
   showFigure("speaker-map", map);
   showFigure("speaker-tree", tree);
   showGroups(chosen("grouping"), groupVowels);
+  const sides = groupSides(chosen("grouping"));
+  if (sides) {
+    [byId("first-choice").value, byId("second-choice").value] = sides;
+    showComparison();
+  }
   showContrast();
 }
 
@@ -236,7 +275,7 @@ function start() {
     const marker = event.target.closest("[data-item]");
     if (!marker) return;
     byId("speaker-choice").value = marker.dataset.item;
-    showSpeaker();
+    byId("speaker-choice").dispatchEvent(new Event("change", { bubbles: true }));
     byId("speaker").scrollIntoView();
   };
   showSpeaker();
@@ -244,8 +283,9 @@ function start() {
   showGroups(0, groupVowels);
 
   const names = entities.map(({ name, size }) => (size ? `${name} (mean of ${size})` : name));
-  fillChoice("first-choice", names, 0, showComparison);
-  fillChoice("second-choice", names, Math.min(1, names.length - 1), showComparison);
+  const [first, second] = groupSides(0) ?? [0, Math.min(1, names.length - 1)];
+  fillChoice("first-choice", names, first, showComparison);
+  fillChoice("second-choice", names, second, showComparison);
   showComparison();
 
   fillChoice("recording-choice", index.recordings, 0, showRecording);
@@ -258,6 +298,8 @@ function start() {
       fillChoice(id, allPhones, Math.max(0, allPhones.indexOf(index.firstPair?.[side])), showContrast);
     });
     showContrast();
+    keepInAddress();
+    offerSaving();
     document.body.dataset.ready = "yes";
   });
 }

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use isophone_core::structure::survey::{Overview, PairSurvey, SpeakerResult};
-use isophone_core::structure::{Contrast, Map, Sampling, Structure, Tree, pairs};
+use isophone_core::structure::{Contrast, Map, SMALL_DISTANCE, Sampling, Structure, Tree, pairs};
 use ndarray::{Array2, ArrayView2};
 
 use super::groups::trait_figures;
@@ -49,7 +49,7 @@ pub fn figures(overview: &Overview, look: &Look) -> Vec<(String, Figure)> {
 pub fn speaker_figures(overview: &Overview, speaker: usize, look: &Look) -> Vec<(&'static str, Figure)> {
     let result = &overview.speakers[speaker];
     let (system, structure) = (&result.system, &result.system.structure);
-    let estimate = |contrast: &Contrast| estimate(system.names(contrast).join("–"), contrast, 0);
+    let estimate = |contrast: &Contrast| estimate(system.names(contrast).join("–"), result, contrast, 0);
     let estimates: Vec<Estimate> = result.closest().into_iter().map(estimate).collect();
     let charts = result.vowels.iter().flat_map(|space| {
         [
@@ -66,6 +66,7 @@ pub fn speaker_figures(overview: &Overview, speaker: usize, look: &Look) -> Vec<
                 look.room(&format!("Closest contrasts of {}", result.name)),
                 unit(overview),
                 &estimates,
+                threshold(overview),
                 &Groups::default(),
             ),
         ));
@@ -73,7 +74,7 @@ pub fn speaker_figures(overview: &Overview, speaker: usize, look: &Look) -> Vec<
     figures
 }
 
-pub(super) fn structure_figures(
+fn structure_figures(
     overview: &Overview,
     name: &str,
     structure: &Structure,
@@ -136,7 +137,7 @@ pub(super) fn within_and_between(overview: &Overview, look: &Look) -> Option<Fig
 
 fn contrast(overview: &Overview, pair: &PairSurvey, look: &Look) -> Figure {
     let estimate = |(item, speaker): (usize, &SpeakerResult)| {
-        Some(estimate(speaker.name.clone(), speaker.system.contrast(pair.names())?, item))
+        Some(estimate(speaker.name.clone(), speaker, speaker.system.contrast(pair.names())?, item))
     };
     let mut estimates: Vec<Estimate> = overview.speakers.iter().enumerate().filter_map(estimate).collect();
     estimates.sort_by(|a, b| a.value.total_cmp(&b.value).then(a.high.total_cmp(&b.high)));
@@ -145,12 +146,20 @@ fn contrast(overview: &Overview, pair: &PairSurvey, look: &Look) -> Figure {
         look.room(&format!("{} in each speaker, with 95% intervals", pair.name())),
         &axis,
         &estimates,
+        threshold(overview),
         &overview.groupings[0],
     )
 }
 
-fn estimate(name: String, Contrast { estimate, .. }: &Contrast, item: usize) -> Estimate {
-    Estimate { name, value: estimate.distance, low: estimate.low, high: estimate.high, item }
+fn estimate(name: String, speaker: &SpeakerResult, contrast: &Contrast, item: usize) -> Estimate {
+    let (estimate, [first, second]) = (contrast.estimate, speaker.system.tokens(contrast));
+    let note = format!("{} ({first}, {second})", contrast.verdict.map_or("", |verdict| verdict.name()));
+    Estimate { name, value: estimate.distance, low: estimate.low, high: estimate.high, note, item }
+}
+
+/// The distance below which two phones overlap heavily, if the unit has one.
+pub(super) fn threshold(overview: &Overview) -> Option<f64> {
+    (overview.speakers[0].system.structure.sampling != Sampling::Ignored).then_some(SMALL_DISTANCE)
 }
 
 /// What an edge's length is.

@@ -7,11 +7,11 @@ use std::io::{self, Write};
 
 use isophone_core::features::Band;
 use isophone_core::structure::survey::{Group, Overview};
-use isophone_core::structure::{ENOUGH_TOKENS, SMALL_DISTANCE, Verdict};
+use isophone_core::structure::{ENOUGH_TOKENS, SMALL_DISTANCE, Structure, Tree, Verdict};
 use serde_json::json;
 
 use super::figures::{
-    SPEAKER_MAP, SPEAKER_TREE, WITHIN_AND_BETWEEN, speaker_map, speaker_tree, structure_figures, unit,
+    SPEAKER_MAP, SPEAKER_TREE, WITHIN_AND_BETWEEN, speaker_map, speaker_tree, threshold, unit,
 };
 use super::groups::{column_data, test_rows};
 use super::look::Look;
@@ -70,6 +70,15 @@ fn figure_data(index: usize, figures: &[(&str, Figure)]) -> String {
     data(&format!("figures-{index}"), &figures)
 }
 
+/// A phone tree for the script to draw, since two that stand side by side need one scale.
+fn linkage_data(index: usize, structure: &Structure) -> String {
+    let tree = Tree::ward(structure.matrix().view());
+    let order = tree.order();
+    let phones: Vec<&String> = order.iter().map(|&phone| &structure.phones[phone]).collect();
+    let rows: Vec<_> = tree.leaves.iter().map(|leaf| order.iter().position(|phone| phone == leaf)).collect();
+    data(&format!("linkage-{index}"), &json!({ "phones": phones, "rows": rows, "merges": tree.merges }))
+}
+
 /// One speaker's part of the page, from their [`super::speaker_figures`].
 pub fn speaker_section(
     overview: &Overview,
@@ -89,14 +98,13 @@ pub fn speaker_section(
     data(&format!("profile-{index}"), &profile)
         + &data(&format!("examples-{index}"), &examples)
         + &figure_data(index, figures)
+        + &linkage_data(index, &speaker.system.structure)
         + &chart_data(overview, index, &[index], tokens)
 }
 
 fn group_section(overview: &Overview, index: usize, group: &Group) -> String {
-    let mut figures =
-        structure_figures(overview, &group.name, &overview.mean_structure(&group.members), &Look::default());
-    figures.retain(|(name, _)| *name == "tree");
-    figure_data(index, &figures) + &chart_data(overview, index, &group.members, &[])
+    linkage_data(index, &overview.mean_structure(&group.members))
+        + &chart_data(overview, index, &group.members, &[])
 }
 
 /// Writes `report.html`.
@@ -133,8 +141,13 @@ pub fn write_report(overview: &Overview, extras: &Extras, file: &mut dyn Write) 
         .collect();
     let parts = ours.iter().chain(&extras.sections).map(String::as_str);
     let style = concat!(include_str!("analysis.css"), include_str!("vowel-chart.css"));
-    let script =
-        concat!(include_str!("vowel-chart.js"), include_str!("groups.js"), include_str!("analysis.js"));
+    let script = concat!(
+        include_str!("vowel-chart.js"),
+        include_str!("groups.js"),
+        include_str!("plots.js"),
+        include_str!("address.js"),
+        include_str!("analysis.js")
+    );
     write_page(file, "Sound structure", parts, style, script)
 }
 
@@ -159,6 +172,8 @@ fn index(overview: &Overview, groups: &[Group], extras: &Extras) -> String {
         "colours": (0..COLOURS).map(category).collect::<Vec<_>>(),
         "firstPair": overview.pairs.first().map(|pair| &pair.phones),
         "recordings": recordings.collect::<Vec<_>>(),
+        "unit": unit(overview),
+        "threshold": threshold(overview),
         "verdicts": VERDICTS.map(Verdict::name),
     });
     data("index", &index)

@@ -8,7 +8,7 @@ use serde::Serialize;
 pub(super) const VERDICTS: [Verdict; 4] =
     [Verdict::Distinct, Verdict::Close, Verdict::Merged, Verdict::Unclear];
 
-/// Distances are in hundredths, and so is −log₁₀ of each p-value.
+/// Each value is rounded once, as it is shown: distances to hundredths, and p-values to two figures.
 #[derive(Serialize)]
 pub(super) struct Profile<'a> {
     phones: Vec<&'a str>,
@@ -18,6 +18,7 @@ pub(super) struct Profile<'a> {
     distance: Vec<Option<i32>>,
     low: Vec<Option<i32>>,
     high: Vec<Option<i32>>,
+    /// In ten-thousandths, and 0 below 0.001.
     p: Vec<Option<i32>>,
     pillai: Vec<Option<i32>>,
     chance: Vec<Option<i32>>,
@@ -29,6 +30,18 @@ pub(super) struct Profile<'a> {
 
 fn hundredths(value: f64) -> Option<i32> {
     value.is_finite().then_some((100.0 * value).round() as i32)
+}
+
+fn two_figures(p_value: f64) -> Option<i32> {
+    let unit = if p_value < 0.01 {
+        1.0
+    } else if p_value < 0.1 {
+        10.0
+    } else {
+        100.0
+    };
+    let rounded = if p_value < 0.001 { 0.0 } else { (10_000.0 * p_value / unit).round() * unit };
+    p_value.is_finite().then_some(rounded as i32)
 }
 
 impl<'a> Profile<'a> {
@@ -49,7 +62,7 @@ impl<'a> Profile<'a> {
             distance: each(|contrast| contrast.estimate.distance),
             low: each(|contrast| contrast.estimate.low),
             high: each(|contrast| contrast.estimate.high),
-            p: each(|contrast| -contrast.estimate.p_value.clamp(1e-9, 1.0).log10()),
+            p: contrasts.iter().map(|contrast| two_figures(contrast.estimate.p_value)).collect(),
             pillai: each(|contrast| contrast.pillai),
             chance: each(|contrast| contrast.pillai_chance),
             verdicts: contrasts.iter().map(digit).collect(),

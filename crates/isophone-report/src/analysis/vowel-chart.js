@@ -6,14 +6,6 @@ const ELLIPSE_CORNERS = 48;
 /** The share of tokens at each end of an axis that may fall outside it. */
 const STRAY_SHARE = 0.005;
 
-/** Builds an SVG element. Strings among the children become text, never markup. */
-function shape(tag, attributes = {}, ...children) {
-  const node = document.createElementNS("http://www.w3.org/2000/svg", tag);
-  for (const [name, value] of Object.entries(attributes)) node.setAttribute(name, value);
-  node.append(...children.flat());
-  return node;
-}
-
 function outlineOf({ mean, ellipse }) {
   if (!ellipse) return [];
   const [a, b] = ellipse;
@@ -153,13 +145,18 @@ function drawChart(layers, { unit, inIpa, colours, caption }) {
     });
   });
   const label = `Vowel chart of ${layers.map((layer) => layer.name).join(" and ")}`;
-  const frame = { viewBox: `0 0 ${CHART.width} ${CHART.height}`, role: "group", "aria-label": label };
+  const frame = {
+    class: "paper",
+    viewBox: `0 0 ${CHART.width} ${CHART.height}`,
+    role: "group",
+    "aria-label": label,
+  };
   return shape("svg", frame, drawAxes(axes, unit), dots, outlines, names);
 }
 
 /** Fills `host` with a chart and its menus. Returns a function that shows some `{ name, data }` in it. */
 function vowelChart(host, colours, firstScale) {
-  const menu = (name) => element("select", { name, onchange: () => draw() });
+  const menu = (name) => element("select", { name, autocomplete: "off", onchange: () => draw() });
   const [scale, names, first, second] = ["scale", "names", "first", "second"].map(menu);
   const fill = (select, options, wanted) => {
     select.replaceChildren(...options.map(([value, text]) => element("option", { value }, text)));
@@ -183,7 +180,12 @@ function vowelChart(host, colours, firstScale) {
     const unit = scale.value === "hertz" && !shown[0].data.isInHertz ? "" : ` (${SCALES[scale.value]})`;
     picture.replaceChildren(drawChart(layers, { unit, inIpa: names.value === "ipa", colours, caption }));
     const key = ({ name }, side) =>
-      element("span", { style: `color: ${colours[side]}` }, `${side ? " ╌╌" : "──"} ${name}`);
+      element(
+        "span",
+        {},
+        element("span", { className: "swatch", style: `color: ${colours[side]}` }),
+        `${name}${side ? " (dashed)" : " "}`,
+      );
     caption.replaceChildren(...(layers.length > 1 ? layers.map(key) : []));
   }
 

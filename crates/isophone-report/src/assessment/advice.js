@@ -8,7 +8,15 @@ function adviceView({ title, finding, how, minimal_pairs: pairs, examples }, exa
   return element(
     "li",
     {},
-    element("p", {}, element("strong", {}, title), ". ", finding, " ", examples.map(exampleView)),
+    element(
+      "p",
+      {},
+      element("strong", {}, title),
+      ". ",
+      finding,
+      " ",
+      examples.map((example) => exampleView(example)),
+    ),
     how !== "" && element("p", {}, how),
     drill ??
       (pairs.length > 0 && element("p", {}, `Say these pairs so that they differ: ${pairsInWords(pairs)}.`)),

@@ -68,25 +68,47 @@ pub fn scatter<'a>(
     figure.with_legend(CORNER.0, &groups.names)
 }
 
-/// Sets each name on the first side of its point where it covers nothing, or leaves it to the tooltip.
+/// Sets each name at the nearest place where it covers nothing, with a line to its point if that is far. With no such
+/// place, the name is left to the tooltip.
 fn name_points(figure: &mut Figure, axes: &Axes, points: &[Point]) {
+    const GAPS: [f64; 4] = [6.0, 14.0, 24.0, 36.0];
+    const DIRECTIONS: [(f64, f64); 8] = [
+        (1.0, 0.0),
+        (-1.0, 0.0),
+        (0.0, -1.0),
+        (0.0, 1.0),
+        (0.8, -0.8),
+        (0.8, 0.8),
+        (-0.8, -0.8),
+        (-0.8, 0.8),
+    ];
+    /// Capitals are wider than the mean letter that [`Text::width`] assumes.
+    const WIDEST_LETTERS: f64 = 1.3;
     let style = Text::LABEL.sized(10.0);
-    let mut taken: Vec<_> = points.iter().map(|point| (axes.at(point.position), (3.0, 3.0))).collect();
-    for point in points {
-        let ((x, y), half) = (axes.at(point.position), (style.width(point.name) / 2.0, 4.5));
-        let (beside, corner) = (half.0 + 8.0, half.0 + 4.0);
-        let sides = [(beside, 0.0), (-beside, 0.0), (0.0, -11.0), (0.0, 11.0)];
-        let corners = [(corner, -9.0), (corner, 9.0), (-corner, -9.0), (-corner, 9.0)];
-        let is_free = |&(x, y): &(f64, f64)| {
+    let mut taken: Vec<_> = points.iter().map(|point| (axes.at(point.position), (4.0, 4.0))).collect();
+    for point in points.iter().filter(|point| !point.name.is_empty()) {
+        let ((x, y), half) =
+            (axes.at(point.position), (WIDEST_LETTERS * style.width(point.name) / 2.0 + 1.0, 6.0));
+        let is_free = |(x, y): (f64, f64)| {
             let covers = |&((other_x, other_y), other): &((f64, f64), (f64, f64))| {
                 (x - other_x).abs() < half.0 + other.0 && (y - other_y).abs() < half.1 + other.1
             };
-            x - half.0 > axes.left && x + half.0 < figure.width && !taken.iter().any(covers)
+            let is_inside = x - half.0 > axes.left
+                && x + half.0 < figure.width
+                && y > half.1
+                && y + half.1 < axes.bottom();
+            is_inside && !taken.iter().any(covers)
         };
-        if let Some(centre) = sides.iter().chain(&corners).map(|(dx, dy)| (x + dx, y + dy)).find(is_free) {
-            figure.text(centre, point.name, style);
-            taken.push((centre, half));
+        let centre = |gap: f64, (dx, dy): (f64, f64)| (x + dx * (gap + half.0), y + dy * (gap + half.1));
+        let mut places = GAPS.into_iter().flat_map(|gap| DIRECTIONS.map(|direction| (gap, direction)));
+        let Some((gap, (dx, dy))) = places.find(|&(gap, direction)| is_free(centre(gap, direction))) else {
+            continue;
+        };
+        if gap > GAPS[0] {
+            figure.line([(x, y), (x + dx * gap, y + dy * (gap + half.1 * dx.abs()))], MUTED, 0.5);
         }
+        figure.text(centre(gap, (dx, dy)), point.name, style);
+        taken.push((centre(gap, (dx, dy)), half));
     }
 }
 
@@ -145,15 +167,18 @@ pub struct Estimate {
     pub value: f64,
     pub low: f64,
     pub high: f64,
+    /// Written to the right of the plot.
+    pub note: String,
     /// Its index in the chart's [`Groups`].
     pub item: usize,
 }
 
-/// A row for each estimate, on an axis from zero.
+/// A row for each estimate, on an axis from zero, with a dashed line at the threshold.
 pub fn intervals<'a>(
     room: impl Into<Room<'a>>,
     axis_name: &str,
     estimates: &[Estimate],
+    threshold: Option<f64>,
     groups: &Groups,
 ) -> Figure {
     let room = room.into();
@@ -162,16 +187,22 @@ pub fn intervals<'a>(
     let named = row_height >= 5.5;
     let left =
         if named { style.widest(estimates.iter().map(|row| &row.name)).max(30.0) + 16.0 } else { 20.0 };
-    let range = Axes::span(estimates.iter().flat_map(|row| [0.0, 1.04 * row.value, 1.04 * row.high]), 0.0);
-    let width = room.plot_width(left + RIGHT_MARGIN, 380.0);
+    let right = RIGHT_MARGIN + if named { style.widest(estimates.iter().map(|row| &row.note)) } else { 0.0 };
+    let values = estimates.iter().flat_map(|row| [0.0, row.value, row.high]).chain(threshold);
+    let range = Axes::span(values.map(|value| 1.04 * value), 0.0);
+    let width = room.plot_width(left + right, 380.0);
     let axes = Axes::new((left, 8.0), (width, row_height * estimates.len() as f64 + 4.0), range, (0.0, 1.0));
-    let mut figure = Figure::within(room, axes.right() + RIGHT_MARGIN, axes.bottom() + 44.0);
+    let mut figure = Figure::within(room, axes.right() + right, axes.bottom() + 44.0);
+    if let Some(x) = threshold.map(|threshold| axes.x(threshold)) {
+        figure.draw([[(x, axes.top), (x, axes.bottom())]], Pen { colour: MUTED, width: 1.0, dashes: "4 3" });
+    }
     figure.line([(left, axes.top), (left, axes.bottom())], FAINT, 1.0);
     axes.draw_x(&mut figure, axis_name);
     for (index, row) in estimates.iter().enumerate() {
         let (y, group) = (axes.top + row_height * (index as f64 + 0.5), groups.of(row.item));
         if named {
             figure.text((left - 8.0, y), &row.name, style);
+            figure.text((axes.right() + 10.0, y), &row.note, style.anchored(Anchor::Start).coloured(MUTED));
         }
         if row.low.is_finite() && row.high.is_finite() {
             let width = (row_height / 2.0).min(1.5);

@@ -9,10 +9,20 @@ use super::stress::split_stress;
 /// These are other sounds than their stressed forms, and are taught apart from them.
 const WEAK_VOWELS: [&str; 2] = ["AH0", "ER0"];
 
-static SOUNDS: LazyLock<Vec<(SoundName, &str)>> = LazyLock::new(|| {
+/// A row of the table.
+#[derive(Debug)]
+struct Sound {
+    name: SoundName,
+    /// The sound that learners most often confuse it with.
+    neighbour: Option<&'static str>,
+    how: &'static str,
+}
+
+static SOUNDS: LazyLock<Vec<Sound>> = LazyLock::new(|| {
     let row = |line: &'static str| {
         let cells: Vec<&str> = line.split('\t').collect();
-        (SoundName { label: cells[0], ipa: cells[1], keyword: cells[2] }, cells[3])
+        let name = SoundName { label: cells[0], ipa: cells[1], keyword: cells[2] };
+        Sound { name, neighbour: Some(cells[3]).filter(|&label| label != "-"), how: cells[4] }
     };
     include_str!("articulation.tsv").lines().map(row).collect()
 });
@@ -24,7 +34,7 @@ pub(crate) fn sound_of(label: &str) -> &str {
 
 /// The names and the instructions that a model's phones have. Outside English they have none.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Phrasebook(&'static [(SoundName, &'static str)]);
+pub(crate) struct Phrasebook(&'static [Sound]);
 
 impl Phrasebook {
     pub fn new(is_english: bool) -> Self {
@@ -32,30 +42,34 @@ impl Phrasebook {
     }
 
     pub fn names(self) -> Vec<SoundName> {
-        self.0.iter().map(|&(name, _)| name).collect()
+        self.0.iter().map(|sound| sound.name).collect()
     }
 
-    fn entry(self, label: &str) -> Option<&'static (SoundName, &'static str)> {
-        self.0.iter().find(|(name, _)| name.label == sound_of(label))
+    fn entry(self, label: &str) -> Option<&'static Sound> {
+        self.0.iter().find(|sound| sound.name.label == sound_of(label))
     }
 
     pub fn symbol(self, label: &str) -> &str {
-        self.entry(label).map_or(label, |(name, _)| name.ipa)
+        self.entry(label).map_or(label, |sound| sound.name.ipa)
     }
 
     /// Such as `/θ/ as in “think”`.
     pub fn describe(self, label: &str) -> String {
-        match self.entry(label) {
-            Some((SoundName { ipa, keyword, .. }, _)) if keyword.contains(' ') => {
+        match self.entry(label).map(|sound| sound.name) {
+            Some(SoundName { ipa, keyword, .. }) if keyword.contains(' ') => {
                 format!("/{ipa}/ as at {keyword}")
             }
-            Some((SoundName { ipa, keyword, .. }, _)) => format!("/{ipa}/ as in “{keyword}”"),
+            Some(SoundName { ipa, keyword, .. }) => format!("/{ipa}/ as in “{keyword}”"),
             None => format!("/{label}/"),
         }
     }
 
     pub fn how(self, label: &str) -> &'static str {
-        self.entry(label).map_or("", |&(_, how)| how)
+        self.entry(label).map_or("", |sound| sound.how)
+    }
+
+    pub fn neighbour(self, label: &str) -> Option<&'static str> {
+        self.entry(label)?.neighbour
     }
 }
 

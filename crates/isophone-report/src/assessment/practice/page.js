@@ -9,6 +9,7 @@ function newTime() {
 
 function clearResult() {
   byId("result").replaceChildren();
+  showTips();
   // A recording that waits to be sent again must not be lost.
   for (const notice of byId("problem").querySelectorAll(".notice:not(.unsent)")) notice.remove();
 }
@@ -61,7 +62,7 @@ async function assess(reading) {
     : (REASONS[sentence.status] ?? "");
   if (sentence.unsaved) complain(`This attempt could not be saved: ${sentence.unsaved}.`);
   await reporting(loadProgress)();
-  showEarlier(time);
+  showAround(time);
 }
 
 /** The text and the learner are those of the moment at which the reading began. */
@@ -104,7 +105,7 @@ async function drop(event) {
 openLesson(() => {
   clearResult();
   if (!recorder) byId("state").textContent = "";
-  showEarlier();
+  showAround();
 });
 reporting(openLearner)(localStorage.getItem("learner"));
 byId("learner").onchange = reporting(({ target }) => openLearner(target.value));

@@ -33,12 +33,26 @@ function showEarlier(shownAbove) {
   byId("earlier").hidden = !same.length;
 }
 
+/** Tips are about the latest attempt, so they are shown only with it. */
+function showTips(shownAbove) {
+  const isLatest = Boolean(shownAbove) && progress.steps.at(-1)?.time === shownAbove;
+  const tips = isLatest ? progress.tips : [];
+  byId("tip-list").replaceChildren(...tips.map(practiseItem));
+  byId("tips").hidden = !tips.length;
+}
+
+/** What goes under the attempt of this time, or under no attempt. */
+function showAround(time) {
+  showTips(time);
+  showEarlier(time);
+}
+
 function stepRow(step) {
   const { number, change, sentence } = step;
   const onclick = () => {
     setText(sentence.text);
     byId("result").replaceChildren(stepView(step), keyView());
-    showEarlier(step.time);
+    showAround(step.time);
     byId("record").focus();
   };
   return element(
@@ -111,7 +125,7 @@ async function openLearner(wanted) {
   localStorage.setItem("learner", currentLearner());
   byId("result").replaceChildren();
   await loadProgress();
-  showEarlier();
+  showAround();
 }
 
 async function addLearner(event) {

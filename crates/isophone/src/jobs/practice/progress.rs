@@ -42,7 +42,9 @@ pub struct Progress {
     pub practise: Vec<Advice>,
     /// The one thing that would help most, or that nothing stands out.
     pub next_step: String,
-    /// For the steady vowels in `practise`.
+    /// On the other sounds that were wrong in the latest attempt.
+    pub tips: Vec<Advice>,
+    /// For the steady vowels in `practise` and `tips`.
     pub charts: Vec<VowelChart>,
 }
 
@@ -56,13 +58,19 @@ impl Progress {
         for example in practise.iter_mut().flat_map(|advice| &mut advice.examples) {
             example.sentence += first_advised - first_shown;
         }
+        let mut tips = sentences.last().map(|latest| coach.tips(latest)).unwrap_or_default();
+        tips.retain(|tip| practise.iter().all(|advice| advice.phone != tip.phone));
+        for example in tips.iter_mut().flat_map(|tip| &mut tip.examples) {
+            example.sentence = attempts.len() - 1 - first_shown;
+        }
         let chart = |advice: &Advice| VowelChart::of(advice.phone.as_ref()?, &attempts[first_advised..]);
-        let charts = practise.iter().filter_map(chart).collect();
+        let charts = practise.iter().chain(&tips).filter_map(chart).collect();
         Self {
             steps: steps(attempts).skip(first_shown).collect(),
             trend: trend(&sentences),
             practise,
             next_step,
+            tips,
             charts,
         }
     }

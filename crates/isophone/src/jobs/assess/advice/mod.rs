@@ -12,7 +12,7 @@ use isophone_core::feedback::{Advice, Delivery, Example, Topic};
 
 use self::pairs::PairFinder;
 use self::sounds::{SoundCoach, clearest};
-use self::tally::{Attempt, attempts};
+use self::tally::{Attempt, attempts, ranked};
 use crate::language::articulation::Phrasebook;
 use crate::language::lexicon::Lexicon;
 
@@ -39,6 +39,17 @@ impl Coach {
 
     pub fn phrasebook(&self) -> Phrasebook {
         self.0.phrasebook
+    }
+
+    /// Advice on each sound that was wrong in one reading, the most often wrong first.
+    pub fn tips(&self, sentence: &Sentence) -> Vec<Advice> {
+        let tokens = attempts(std::slice::from_ref(sentence));
+        let wrong = tokens.iter().filter(|token| token.phone().mark >= Mark::Wrong).map(Attempt::sound);
+        let tip = |(sound, _)| {
+            let own: Vec<Attempt> = tokens.iter().copied().filter(|token| token.sound() == sound).collect();
+            self.0.describe(sound, &own)
+        };
+        ranked(wrong).into_iter().take(MOST_SOUNDS).map(tip).collect()
     }
 
     /// What to practise, the most useful first, and the next step in one sentence.

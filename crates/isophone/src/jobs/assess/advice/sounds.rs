@@ -114,33 +114,48 @@ impl SoundCoach {
     }
 
     fn about_sound(&self, sound: &str, tokens: &[Attempt]) -> Option<(f64, Advice)> {
-        let marked: Vec<Attempt> = tokens.iter().copied().filter(Attempt::is_marked).collect();
-        // `None` stands for being left out.
-        let fates = marked.iter().filter(|token| token.is_left_out() || token.substitute().is_some());
-        let usual_fate = (ranked(fates.map(Attempt::substitute)).into_iter().next())
-            .filter(|&(_, count)| count > 1 && 3 * count >= marked.len());
-        let of_fate = usual_fate.and_then(|(_, count)| surprise(count, tokens.len(), USUAL_SUBSTITUTIONS));
+        let marks = tokens.iter().filter(|token| token.is_marked()).count();
+        let of_fate =
+            usual_fate(tokens).and_then(|(_, count)| surprise(count, tokens.len(), USUAL_SUBSTITUTIONS));
         let surprise =
-            surprise(marked.len(), tokens.len(), USUAL_MARKS).into_iter().chain(of_fate).reduce(f64::max)?;
-        let tries = tokens.len();
-        let finding = match usual_fate {
-            Some((Some(other), count)) => {
-                format!("Heard as {}, {count} times in {tries}.", self.phrasebook.describe(other))
-            }
-            Some((None, count)) => format!("Left out {count} times in {tries}."),
-            None => format!("Unclear or wrong {} times in {tries}.", marked.len()),
+            surprise(marks, tokens.len(), USUAL_MARKS).into_iter().chain(of_fate).reduce(f64::max)?;
+        Some((surprise, self.describe(sound, tokens)))
+    }
+
+    /// Advice on a sound of which some tokens are marked, whether or not that is a habit.
+    pub fn describe(&self, sound: &str, tokens: &[Attempt]) -> Advice {
+        let marked: Vec<Attempt> = tokens.iter().copied().filter(Attempt::is_marked).collect();
+        let times = |count: usize| match count {
+            1 => "once".to_owned(),
+            _ => format!("{count} times in {}", tokens.len()),
         };
-        let advice = Advice {
+        let fate = usual_fate(tokens);
+        let finding = match fate {
+            Some((Some(other), count)) => {
+                format!("Heard as {}, {}.", self.phrasebook.describe(other), times(count))
+            }
+            Some((None, count)) => format!("Left out {}.", times(count)),
+            None => format!("Unclear or wrong {}.", times(marked.len())),
+        };
+        let own_pairs =
+            fate.map(|(other, _)| self.pairs.contrasting(sound, other)).filter(|pairs| !pairs.is_empty());
+        let usual_pairs = || Some(self.pairs.contrasting(sound, Some(self.phrasebook.neighbour(sound)?)));
+        Advice {
             phone: Some(sound.to_owned()),
-            heard: usual_fate.and_then(|(other, _)| other).map(str::to_owned),
-            minimal_pairs: usual_fate
-                .map(|(other, _)| self.pairs.contrasting(sound, other))
-                .unwrap_or_default(),
+            heard: fate.and_then(|(other, _)| other).map(str::to_owned),
+            minimal_pairs: own_pairs.or_else(usual_pairs).unwrap_or_default(),
             examples: clearest(marked),
             ..advice(Topic::Sound, &self.phrasebook.describe(sound), finding, self.phrasebook.how(sound))
-        };
-        Some((surprise, advice))
+        }
     }
+}
+
+/// What the marked tokens were most often heard as, and how often, if one thing stands out. `None` is nothing at all.
+fn usual_fate<'a>(tokens: &[Attempt<'a>]) -> Option<(Option<&'a str>, usize)> {
+    let marks = tokens.iter().filter(|token| token.is_marked()).count();
+    let fates = tokens.iter().filter(|token| token.is_left_out() || token.substitute().is_some());
+    let commonest = ranked(fates.map(Attempt::substitute)).into_iter().next();
+    commonest.filter(|&(_, count)| count >= marks.min(2) && 3 * count >= marks)
 }
 
 /// The words whose errors are surest.
