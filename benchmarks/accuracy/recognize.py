@@ -43,7 +43,7 @@ def copied(data: Path, corpus: str, speakers: list[str], *, loose: bool) -> Path
 def together(data: Path, corpus: str, queries: list[str], examples: list[str], *, method: str) -> list[bool]:
     folder = copied(data, corpus, queries, loose=False)
     flags = ("--examples", data / corpus, "--example-speakers", ",".join(examples), "--method", method)
-    return hits(run("recognize", folder, *flags, output=WORK / "recognize"), folder)
+    return hits(run("recognize", folder, *flags, "--force", output=WORK / "recognize"), folder)
 
 
 def alone(data: Path, corpus: str, queries: list[str], examples: list[str]) -> list[bool]:
@@ -53,7 +53,7 @@ def alone(data: Path, corpus: str, queries: list[str], examples: list[str]) -> l
         folder = copied(data, corpus, part, loose=True)
         others = ",".join(speaker for speaker in examples if speaker not in part)
         flags = ("--examples", data / corpus, "--example-speakers", others)
-        found += hits(run("recognize", folder, *flags, output=WORK / "recognize"), folder)
+        found += hits(run("recognize", folder, *flags, "--force", output=WORK / "recognize"), folder)
     return found
 
 

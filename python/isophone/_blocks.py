@@ -11,7 +11,7 @@ from typing import TYPE_CHECKING, Literal
 
 import numpy as np
 
-from isophone import _native
+from isophone import _arrays, _native
 from isophone._arrays import floats
 from isophone._errors import FileWarning, SettingError
 
@@ -47,6 +47,27 @@ def read_audio(
     for message in messages:
         warnings.warn(f"{path}: {message}", FileWarning, stacklevel=2)
     return samples
+
+
+def hidden_states(
+    samples: ArrayLike, encoder: StrPath, layers: int | Iterable[int] = (), *, threads: int | None = None
+) -> NDArray[np.float32]:
+    """The outputs of some layers of Whisper's encoder, side by side, with frame i centred on 20 i ms.
+
+    Parameters
+    ----------
+    samples : array of shape (samples,)
+        Up to 30 s at 16 kHz, as from :func:`read_audio`. They are not scaled or padded.
+    encoder : {"whisper-base", "whisper-small", "whisper-tiny"} or path
+        A named one is downloaded once.
+    layers : int or ints, optional
+        Counted from 1. By default, the two that a basis reads.
+    """
+    signal, _ = _arrays.signal(samples, RATE)
+    chosen = [operator.index(layer) for layer in (layers if isinstance(layers, Iterable) else [layers])]
+    if any(layer < 1 for layer in chosen):
+        raise SettingError(f"layers is {chosen}, but they count from 1")
+    return _native.hidden_states(signal, os.path.expanduser(encoder), chosen, threads)
 
 
 def bhattacharyya(

@@ -40,7 +40,7 @@ _RUNNING = {
     "quiet": {"default": False, "help": "Show no notes or progress"},
 }
 # Dask workers have their own working folders.
-_READ_BY_WORKERS = ("basis", "dictionary", "features", "model", "recode")
+_READ_BY_WORKERS = ("basis", "dictionary", "encoder", "features", "model", "recode")
 
 
 @functools.cache

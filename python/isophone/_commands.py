@@ -18,6 +18,7 @@ from isophone._results import (
     Assessment,
     Basis,
     Evaluation,
+    Hits,
     Model,
     Recognition,
     Spectrograms,
@@ -125,13 +126,14 @@ def spectrogram(
     if unused := [name for name, value in given.items() if value is not None and name not in _FOR_ARRAYS]:
         raise TypeError(f"spectrogram() of an array does not take {', '.join(unused)}")
     samples, rate = _arrays.signal(inputs, rate)
-    features = [(name, options.get(name)) for name in ("kind", "dimensions", "band", "basis")]
-    # A basis file may change between calls, so only the built-in ones are remembered.
-    extractor = _remembered_extractor(*features) if options.get("basis") is None else _extractor(*features)
+    features = [(name, options.get(name)) for name in ("kind", "dimensions", "band", "basis", "encoder")]
+    # Files may change between calls, so only the built-in bases are remembered.
+    is_built_in = options.get("basis") is None and options.get("encoder") is None
+    extractor = _remembered_extractor(*features) if is_built_in else _extractor(*features)
     return extractor.frames(samples, rate, options.get("threads"))
 
 
-_FOR_ARRAYS = ("kind", "dimensions", "band", "basis", "threads", "seed", "quiet")
+_FOR_ARRAYS = ("kind", "dimensions", "band", "basis", "encoder", "threads", "seed", "quiet")
 
 
 def _extractor(*options: tuple[str, object]) -> _native.Extractor:
@@ -146,6 +148,7 @@ def fit(
     inputs: Recordings,
     *,
     output: StrPath | None = None,
+    client: Client | None = None,
     rate: float | None = None,
     **options: Unpack[_options.Fit],
 ) -> Basis:
@@ -157,6 +160,8 @@ def fit(
         Arrays need ``rate`` in Hz.
     output : path, optional
         The basis file, or a folder for it.
+    client : dask.distributed.Client, optional
+        Runs the encoder on workers.
 
     Examples
     --------
@@ -164,7 +169,7 @@ def fit(
     >>> spectrogram("corpus/man1/vowels.wav", basis=basis)["vowels"].shape[1]
     8
     """
-    return Basis(**call("fit", options, inputs, rate=rate, output=output))
+    return Basis(**call("fit", options, inputs, rate=rate, output=output, client=client))
 
 
 @takes_options("evaluate")
@@ -172,6 +177,7 @@ def evaluate(
     inputs: Recordings,
     *,
     output: StrPath | None = None,
+    client: Client | None = None,
     rate: float | None = None,
     **options: Unpack[_options.Evaluate],
 ) -> Evaluation:
@@ -184,8 +190,10 @@ def evaluate(
         Recordings of single words with transcripts, or recordings with word or phone times.
     output : path, optional
         A folder for ``discrimination.csv`` and the figure.
+    client : dask.distributed.Client, optional
+        Runs the encoder on workers.
     """
-    return Evaluation(**call("evaluate", options, inputs, rate=rate, output=output))
+    return Evaluation(**call("evaluate", options, inputs, rate=rate, output=output, client=client))
 
 
 @takes_options("align")
@@ -259,6 +267,7 @@ def recognize(
     inputs: Recordings,
     *,
     output: StrPath | None = None,
+    client: Client | None = None,
     rate: float | None = None,
     **options: Unpack[_options.Recognize],
 ) -> Recognition:
@@ -270,8 +279,33 @@ def recognize(
         One word in each recording. An array needs ``rate`` in Hz.
     output : path, optional
         A folder for ``matches.csv``.
+    client : dask.distributed.Client, optional
+        Reads each speaker, and runs any encoder, on a worker that sees the same files.
     """
-    return Recognition(**call("recognize", options, inputs, rate=rate, output=output))
+    return Recognition(**call("recognize", options, inputs, rate=rate, output=output, client=client))
+
+
+@takes_options("search")
+def search(
+    inputs: Recordings,
+    *,
+    output: StrPath | None = None,
+    client: Client | None = None,
+    rate: float | None = None,
+    **options: Unpack[_options.Search],
+) -> Hits:
+    """Find where spoken ``examples`` occur in long recordings by other speakers.
+
+    Parameters
+    ----------
+    inputs : path, paths, array of shape (samples,), or mapping from ID to array
+        The recordings to search, which need no transcripts. An array needs ``rate`` in Hz.
+    output : path, optional
+        A folder for ``hits.csv`` and a TextGrid for each recording with hits.
+    client : dask.distributed.Client, optional
+        Reads each speaker, and runs any encoder, on a worker that sees the same files.
+    """
+    return Hits(**call("search", options, inputs, rate=rate, output=output, client=client))
 
 
 @takes_options("utterance")

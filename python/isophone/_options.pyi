@@ -30,6 +30,9 @@ class _Basis(TypedDict, total=False):
     basis: _Path | Basis | None
     band: _Band | None
 
+class _Encoder(TypedDict, total=False):
+    encoder: _Path | None
+
 class _Model(TypedDict, total=False):
     model: _Path | AcousticModel | None
     dictionary: _Path | None
@@ -60,7 +63,7 @@ class Analyze(_Corpus, _Basis, _Model, total=False):
     chart_units: Literal["hz", "lobanov", "nearey"] | None
     ipa: bool
 
-class Features(Running, _Basis, total=False):
+class Features(Running, _Basis, _Encoder, total=False):
     kind: Literal["intrinsic", "fourier", "mel", "mfcc", "formants", "pitch"]
     dimensions: int | None
 
@@ -71,7 +74,9 @@ class Spectrogram(Features, _Corpus, total=False):
     plot_seconds: float
     figure_width: float | None
 
-class Fit(_Corpus, total=False):
+class Fit(_Corpus, _Encoder, total=False):
+    layers: int | Iterable[int]
+    teacher: _Path | Basis | None
     method: Literal["pairs", "paper"]
     kernel: Literal["gaussian", "linear"] | None
     smoothness: float | None
@@ -80,7 +85,8 @@ class Fit(_Corpus, total=False):
     dimensions: int | None
     band: _Band | None
 
-class Evaluate(_Corpus, _Basis, total=False):
+class Evaluate(_Corpus, _Basis, _Encoder, total=False):
+    layers: int | Iterable[int]
     dimensions: int | Iterable[int]
     features: _Names
 
@@ -98,10 +104,17 @@ class Assess(_Corpus, _Model, total=False):
     reference: _Path | None
     with_audio: bool
 
-class Recognize(_Corpus, _Basis, total=False):
+class Recognize(_Corpus, _Basis, _Encoder, total=False):
     examples: _Path | Iterable[_Path]
     example_speakers: _Names
     method: Literal["dtw", "structure", "paper"]
+    save_examples: _Path | None
+    force: bool
+
+class Search(_Corpus, _Basis, _Encoder, total=False):
+    examples: _Path | Iterable[_Path]
+    hits: int
+    min_score: float
 
 class Utterance(_Corpus, total=False):
     events: int

@@ -287,13 +287,28 @@ class AcousticModel(Model):
 
 
 @dataclass(kw_only=True, repr=False, eq=False)
+class Hits(Result):
+    """Where the examples' words seem to be said.
+
+    Attributes
+    ----------
+    hits : DataFrame
+        ``label, file, start, end, score, rank``, with times in seconds, and each word's best hits first.
+    """
+
+    hits: pd.DataFrame
+    _shown = ("hits",)
+
+
+@dataclass(kw_only=True, repr=False, eq=False)
 class Recognition(Result):
     """The word in each recording.
 
     Attributes
     ----------
     matches : DataFrame
-        ``file, label, score, runner_up``. A higher score is better.
+        ``file, label, score, runner_up, status``. A higher score is better. A query that matches no example
+        has no label, and the status ``no_match``.
     accuracy : float or None
         The share named rightly, among the recordings that have transcripts.
     confusion : DataFrame or None

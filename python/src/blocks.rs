@@ -7,7 +7,9 @@ use isophone::core::intrinsic::{Eigenmap, Functions, Neighbours, SolverOptions};
 use isophone::core::structure::{Gaussian, bhattacharyya_matrix};
 use isophone::core::tube::Losses;
 use isophone::io::audio::{self, AudioSource};
+use isophone::spectrogram::SpectrogramSettings;
 use isophone::tube::FormantSettings;
+use isophone::{EncoderSource, Observer};
 use ndarray::{Array2, ArrayView2, Axis};
 use numpy::{
     Complex64, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3,
@@ -22,17 +24,26 @@ use crate::threads::{briefly, patiently};
 type Vector<'py, T> = Bound<'py, PyArray1<T>>;
 type Matrix<'py, T> = Bound<'py, PyArray2<T>>;
 
+/// Says when an encoder is downloaded, for calls that have no progress bar.
+struct Notes;
+
+impl Observer for Notes {
+    fn note(&self, text: &str) {
+        eprintln!("{text}");
+    }
+}
+
 #[pyclass(frozen)]
 pub struct Extractor(isophone::spectrogram::Extractor);
 
 #[pymethods]
 impl Extractor {
     #[new]
-    fn new(settings: &str) -> PyResult<Self> {
-        options::parse(settings)
-            .and_then(|settings| isophone::spectrogram::Extractor::new(&settings))
-            .map(Self)
-            .map_err(raise)
+    fn new(py: Python, settings: &str) -> PyResult<Self> {
+        let settings: SpectrogramSettings = options::parse(settings).map_err(raise)?;
+        let may_download = settings.encoder.is_some() || settings.basis.is_some();
+        let make = move || isophone::spectrogram::Extractor::with_observer(&settings, &Notes);
+        if may_download { patiently(py, None, make)? } else { make() }.map(Self).map_err(raise)
     }
 
     fn frames<'py>(
@@ -48,6 +59,27 @@ impl Extractor {
         })??;
         Ok(frames.frames.into_pyarray(py))
     }
+}
+
+#[pyfunction]
+pub fn hidden_states<'py>(
+    samples: PyReadonlyArray1<'py, f32>,
+    encoder: PathBuf,
+    layers: Vec<usize>,
+    threads: Option<usize>,
+) -> PyResult<Matrix<'py, f32>> {
+    let (py, samples) = (samples.py(), samples.as_slice()?);
+    require_finite("samples", samples, audio::LARGEST_SAMPLE)?;
+    let load = move || EncoderSource::from(encoder).load(&layers, &Notes);
+    let network = patiently(py, threads, load)?.map_err(raise)?.network;
+    let lengths = network.lengths();
+    if !lengths.contains(&samples.len()) {
+        return Err(bad_data(format!(
+            "there are {} samples, but the encoder takes {lengths:?}",
+            samples.len()
+        )));
+    }
+    Ok(briefly(py, threads, || network.hidden_states(samples))?.into_pyarray(py))
 }
 
 /// The samples at 16 kHz, and any warnings.

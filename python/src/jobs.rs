@@ -8,7 +8,7 @@ use isophone::io::labels::Interval;
 use isophone::tube::manifold;
 use isophone::{
     Error, Input, Result, Run, RunSettings, Silent, Table, align, analyze, assess, evaluate, fit, recognize,
-    spectrogram, train, tube, utterance,
+    search, spectrogram, train, tube, utterance,
 };
 use pyo3::prelude::*;
 
@@ -50,6 +50,7 @@ impl Job {
             "evaluate" => Self::new(evaluate),
             "fit" => Self::new(fit),
             "recognize" => Self::new(recognize),
+            "search" => Self::new(search),
             "spectrogram" => Self::new(spectrogram),
             "train" => Self::new(train),
             "tube formants" => Self::new(tube_formants),
@@ -194,6 +195,10 @@ fn recognize(
         ("accuracy", Value::plain(confusion.as_ref().map(recognize::Confusion::accuracy))),
         ("confusion", confusion.map_or(Value::plain(()), |confusion| Value::Table(confusion.table()))),
     ])
+}
+
+fn search(settings: &search::SearchSettings, Request { inputs, output, run }: Request) -> Result<Results> {
+    Ok(vec![("hits", Value::Table(search::search(inputs, settings, output, run)?.table()))])
 }
 
 fn spectrogram(

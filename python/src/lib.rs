@@ -29,8 +29,8 @@ mod _native {
 
     #[pymodule_export]
     use crate::blocks::{
-        Extractor, bhattacharyya, dtw_distances, dtw_path, eigenmap, fit_functions, neighbours, project,
-        read_audio, tube_response, write_file,
+        Extractor, bhattacharyya, dtw_distances, dtw_path, eigenmap, fit_functions, hidden_states,
+        neighbours, project, read_audio, tube_response, write_file,
     };
     #[pymodule_export]
     use crate::jobs::{describe, run_job, serve_task};

@@ -6,7 +6,9 @@
 pub mod accent;
 pub mod acoustic;
 pub mod assessment;
+mod dense;
 pub mod dtw;
+pub mod encoder;
 pub mod features;
 pub mod feedback;
 pub mod groups;

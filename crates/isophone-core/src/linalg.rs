@@ -107,6 +107,16 @@ pub fn symmetric_eigen(matrix: ArrayView2<f64>) -> Option<(Array1<f64>, Array2<f
     Some((values, vectors))
 }
 
+/// The rows of all the `parts`, which are equally wide, in order. Each part is freed once it is copied.
+pub fn stack_rows(parts: Vec<Array2<f32>>) -> Array2<f32> {
+    let shape = (parts.iter().map(Array2::nrows).sum(), parts.first().map_or(0, Array2::ncols));
+    let mut values = Vec::with_capacity(shape.0 * shape.1);
+    for part in parts {
+        values.extend_from_slice(part.as_standard_layout().as_slice().expect("in standard layout"));
+    }
+    Array2::from_shape_vec(shape, values).expect("the parts are equally wide")
+}
+
 /// Scales a frame to length one; a frame of zeros stays as it is.
 pub fn scale_to_unit_length(frame: &mut [f32]) {
     let view = ndarray::aview1(frame);

@@ -47,11 +47,13 @@ pub use isophone_io::corpus::{Audio, Input};
 pub use isophone_io::table::Table;
 pub use isophone_report as report;
 pub use jobs::{
-    align, analyze, assess, demo, evaluate, fit, practice, recognize, spectrogram, train, tube, utterance,
+    align, analyze, assess, demo, evaluate, fit, practice, recognize, search, spectrogram, train, tube,
+    utterance,
 };
 pub use models::aligned::{UnknownWord, WordOutcome, WordStatus};
 pub use models::aligner::{Aligner, ModelSettings};
 pub use models::basis::{basis_bytes, load_basis};
+pub use models::encoder::{EncoderSource, LoadedEncoder};
 pub use models::source::ModelSource;
 pub use runtime::cluster::Cluster;
 pub use runtime::corpus::{CorpusSettings, counted};
@@ -65,7 +67,7 @@ pub const VERSION: &str = env!("CARGO_PKG_VERSION");
 pub fn serve_task(request: &[u8], run: &Run) -> Result<Vec<u8>> {
     runtime::tasks::answer(
         request,
-        &[analyze::TASKS, spectrogram::TASKS, align::TASKS, assess::TASKS].concat(),
+        &[analyze::TASKS, spectrogram::TASKS, align::TASKS, assess::TASKS, frames::TASKS].concat(),
         run,
     )
 }

@@ -1,4 +1,4 @@
-//! `recognize` and `utterance`.
+//! `recognize`, `search` and `utterance`.
 
 use isophone_io::audio::wav_bytes;
 
@@ -105,15 +105,78 @@ fn an_utterance_is_cut_where_its_sounds_change() {
 fn real_words_are_named_across_speakers_and_from_men_to_children() {
     let data = real_speech().unwrap();
     let sandbox = Sandbox::new();
-    assert!(accuracy(&sandbox, "$DATA/digits --examples $DATA/digits") >= 92.0);
-    assert!(accuracy(&sandbox, "$DATA/digits --examples $DATA/digits --method structure") >= 55.0);
+    assert!(accuracy(&sandbox, "$DATA/digits --examples $DATA/digits --force") >= 92.0);
+    assert!(accuracy(&sandbox, "$DATA/digits --examples $DATA/digits --force --method structure") >= 55.0);
     let speakers = |initials: &[char]| {
         let names = std::fs::read_dir(data.join("vowels")).unwrap().map(|entry| entry.unwrap().file_name());
         let names = names.map(|name| name.into_string().unwrap()).filter(|name| name.starts_with(initials));
         names.collect::<Vec<_>>().join(",")
     };
     let (children, men) = (speakers(&['b', 'g']), speakers(&['m']));
-    let arguments =
-        format!("$DATA/vowels --speakers {children} --examples $DATA/vowels --example-speakers {men}");
+    let arguments = format!(
+        "$DATA/vowels --speakers {children} --examples $DATA/vowels --example-speakers {men} --force"
+    );
     assert!(accuracy(&sandbox, &arguments) >= 94.0);
+}
+
+#[test]
+fn a_query_that_matches_no_example_gets_no_label_unless_it_is_forced() {
+    let sandbox = examples();
+    (0..4).for_each(|word| say(&sandbox, &format!("new/eve/{word}"), word, 16.2, true));
+    sandbox.write("new/eve/other.wav", wav_bytes(&vowels(&["i", "eh", "i", "aa"], 1, 16.2, 1).0, 16_000));
+    sandbox.write("new/eve/other.lab", "other");
+    assert_eq!(accuracy(&sandbox, "new --examples examples"), 100.0);
+    assert_eq!(sandbox.texts(MATCHES, "status"), ["ok", "ok", "ok", "ok", "no_match"]);
+    assert_eq!(sandbox.texts(MATCHES, "label")[4], "");
+    assert_eq!(accuracy(&sandbox, "new --examples examples --force"), 80.0);
+}
+
+#[test]
+fn saved_examples_give_the_same_matches_without_their_recordings() {
+    let sandbox = examples();
+    (0..4).for_each(|word| say(&sandbox, &format!("new/eve/{word}"), word, 16.2, false));
+    say(&sandbox, "new/fay/lone", 1, 15.5, false);
+    sandbox.refuses(
+        "recognize new --examples examples --save-examples examples/ann/0.lab",
+        "does not hold saved",
+    );
+    let direct = ["dtw", "structure"].map(|method| {
+        sandbox.succeeds(&format!(
+            "recognize new --examples examples --method {method} --save-examples {method}.examples"
+        ));
+        (method, sandbox.read(MATCHES))
+    });
+    std::fs::remove_dir_all(sandbox.path("examples")).unwrap();
+    for (method, matches) in direct {
+        sandbox.succeeds(&format!("recognize new --examples {method}.examples"));
+        assert_eq!(sandbox.read(MATCHES), matches);
+    }
+    sandbox.refuses("recognize new --examples dtw.examples --band wide", "already chosen");
+}
+
+#[test]
+fn search_finds_a_word_in_another_speakers_recording_with_its_times() {
+    let sandbox = examples();
+    let said = [1, 0, 3, 1, 2, 3, 0, 1];
+    let parts = said.map(|word| [vowels(&WORDS[word].1, 1, 16.2, word as u64).0, vec![0.0; 3200]].concat());
+    sandbox.write("archive/tape.wav", wav_bytes(&parts.concat(), 16_000));
+    sandbox.succeeds("search archive --examples examples --hits 2 -o out");
+    let [labels, ranks] = ["label", "rank"].map(|column| sandbox.texts("out/hits.csv", column));
+    let [starts, ends] = ["start", "end"].map(|column| sandbox.numbers("out/hits.csv", column));
+    let (period, length) = (parts[0].len() as f64 / 16_000.0, (parts[0].len() - 3200) as f64 / 16_000.0);
+    assert_eq!(
+        (&labels[..2], &ranks[..2]),
+        (&["iaui"; 2].map(String::from)[..], &["1", "2"].map(String::from)[..])
+    );
+    for (start, end) in starts.into_iter().zip(ends).take(2) {
+        let place = (start / period).round();
+        assert_eq!(said[place as usize], 0);
+        assert!(
+            (start - place * period).abs() < 0.07 && (end - place * period - length).abs() < 0.07,
+            "{start} {end}"
+        );
+    }
+    assert_eq!(isophone_io::labels::read(sandbox.path("out/tape.TextGrid")).unwrap().tiers.len(), 4);
+    let nothing = sandbox.succeeds("search archive --examples examples/ann/0.wav --min-score 1");
+    assert!(nothing.stdout.contains("nothing reaches"));
 }

@@ -2,6 +2,8 @@
 
 use pulp::{Simd, WithSimd};
 
+use crate::simd::Vector;
+
 /// Query frames that share each load of a template frame.
 const ROWS: usize = 4;
 /// Template frames that share each load of a query frame.
@@ -156,6 +158,121 @@ fn squared_distances<S: Simd>(
             for column in 0..COLUMNS {
                 let difference = simd.sub_f32s(templates[column], value);
                 sums[column][row] = simd.mul_add_e_f32s(difference, difference, sums[column][row]);
+            }
+        }
+    }
+    sums
+}
+
+/// How far apart two unit frames are, from their dot product.
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Gap {
+    /// 1 − cos.
+    Cosine,
+    /// The angle, as a share of π. Only this one counts the path's steps.
+    Angle,
+}
+
+/// The total and the length of the best whole path to each template, for frames of unit length. Dot products take
+/// half the work of [`accumulate`], and leave equal frames only nearly at zero.
+pub(super) fn unit_totals(query: &Query, batch: &Batch, gap: Gap) -> Vec<(f32, f32)> {
+    match gap {
+        Gap::Cosine => crate::simd::dispatch(UnitTotals::<false> { query, batch }),
+        Gap::Angle => crate::simd::dispatch(UnitTotals::<true> { query, batch }),
+    }
+}
+
+struct UnitTotals<'a, const ANGLES: bool> {
+    query: &'a Query,
+    batch: &'a Batch,
+}
+
+/// A path's total, and its number of cells.
+type Cell<S> = (Vector<S>, Vector<S>);
+
+impl<const ANGLES: bool> WithSimd for UnitTotals<'_, ANGLES> {
+    type Output = Vec<(f32, f32)>;
+
+    #[inline(always)]
+    fn with_simd<S: Simd>(self, simd: S) -> Self::Output {
+        let Batch { width, columns, .. } = *self.batch;
+        let (templates, _) = S::as_simd_f32s(&self.batch.values);
+        let (zero, one) = (Vector::splat(simd, 0.0), Vector::splat(simd, 1.0));
+        let outside: Cell<S> = (Vector::splat(simd, f32::INFINITY), zero);
+        let mut above = vec![outside; columns];
+        for (tile, frames) in self.query.values.chunks_exact(ROWS * width).enumerate() {
+            let rows = ROWS.min(self.query.frames - tile * ROWS);
+            // A tile's rows advance together, so that one's wait is another's work.
+            let (mut lefts, mut corner) = ([outside; ROWS], if tile == 0 { (zero, zero) } else { outside });
+            let pairs = templates.chunks_exact(COLUMNS * width);
+            for (above, pair) in above.as_chunks_mut::<COLUMNS>().0.iter_mut().zip(pairs) {
+                let cosines = dot_products(simd, frames.as_chunks().0, pair.as_chunks().0);
+                for column in 0..COLUMNS {
+                    let (mut diagonal, mut upper) =
+                        (std::mem::replace(&mut corner, above[column]), above[column]);
+                    for row in 0..ROWS {
+                        if row < rows {
+                            let (cosine, left) = (Vector(simd, cosines[column][row]), lefts[row]);
+                            upper = if ANGLES {
+                                let best = cheaper(diagonal, cheaper(left, upper));
+                                (best.0 + angle(cosine), best.1 + one)
+                            } else {
+                                let best = simd.min_f32s(simd.min_f32s(diagonal.0.1, left.0.1), upper.0.1);
+                                (Vector(simd, best) + (one - cosine), zero)
+                            };
+                            (diagonal, lefts[row]) = (left, upper);
+                        }
+                    }
+                    above[column] = upper;
+                }
+            }
+        }
+        let ends = self.batch.lengths.iter().map(|length| above[length - 1]).enumerate();
+        ends.map(|(lane, (total, cells))| (total.lane(lane), cells.lane(lane))).collect()
+    }
+}
+
+/// The `first` wins a tie.
+#[inline(always)]
+fn cheaper<S: Simd>(first: Cell<S>, second: Cell<S>) -> Cell<S> {
+    let dearer = first.0.exceeds(second.0);
+    (second.0.where_else(dearer, first.0), second.1.where_else(dearer, first.1))
+}
+
+/// arccos / π, to 10⁻⁷ (Abramowitz and Stegun, 4.4.46).
+#[inline(always)]
+fn angle<S: Simd>(cosine: Vector<S>) -> Vector<S> {
+    const SERIES: [f32; 8] = [
+        -0.001_262_491,
+        0.006_670_09,
+        -0.017_088_126,
+        0.030_891_88,
+        -0.050_174_303,
+        0.088_978_99,
+        -0.214_598_8,
+        1.570_796_2,
+    ];
+    let (zero, one) = (Vector::splat(cosine.0, 0.0), Vector::splat(cosine.0, 1.0));
+    let (size, mut series) = (cosine.abs(), zero);
+    for term in SERIES {
+        series = series.mul_add(size, Vector::splat(cosine.0, term / std::f32::consts::PI));
+    }
+    let acute = (one - size).max(zero).sqrt() * series;
+    (one - acute).where_else(zero.exceeds(cosine), acute)
+}
+
+#[inline(always)]
+fn dot_products<S: Simd>(
+    simd: S,
+    query: &[[f32; ROWS]],
+    templates: &[[S::f32s; COLUMNS]],
+) -> [[S::f32s; ROWS]; COLUMNS] {
+    let mut sums = [[simd.splat_f32s(0.0); ROWS]; COLUMNS];
+    for (query, templates) in query.iter().zip(templates) {
+        for row in 0..ROWS {
+            let value = simd.splat_f32s(query[row]);
+            for column in 0..COLUMNS {
+                sums[column][row] = simd.mul_add_e_f32s(templates[column], value, sums[column][row]);
             }
         }
     }

@@ -11,7 +11,7 @@ use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 use serde::{Deserialize, Serialize};
 
-use kernel::{Batch, Query, Steps, accumulate};
+use kernel::{Batch, Gap, Query, Steps, accumulate, unit_totals};
 pub(crate) use kernel::{interleave, lanes};
 
 /// How frames are compared, and how a path's costs become a distance.
@@ -134,6 +134,31 @@ impl Templates {
 
 /// The symmetric matrix of distances between all `sequences`.
 pub fn pairwise(sequences: &[ArrayView2<f32>], metric: Metric) -> Result<Array2<f32>, DtwError> {
+    all_pairs(sequences, metric, &Templates::compare)
+}
+
+/// [`pairwise`] by [`Metric::Cosine`] in half the time, for ranking: its zeros are not exact.
+pub(crate) fn pairwise_cosines(sequences: &[ArrayView2<f32>]) -> Result<Array2<f32>, DtwError> {
+    all_pairs(sequences, Metric::Cosine, &|_, query, batch| {
+        let totals = unit_totals(query, batch, Gap::Cosine).into_iter().zip(&batch.lengths);
+        totals.map(|((total, _), length)| total / (query.frames + length) as f32).collect()
+    })
+}
+
+/// The mean angle between frames along the best path, as a share of π: the distance of ABX tests.
+pub(crate) fn pairwise_angles(sequences: &[ArrayView2<f32>]) -> Result<Array2<f32>, DtwError> {
+    all_pairs(sequences, Metric::Cosine, &|_, query, batch| {
+        unit_totals(query, batch, Gap::Angle).into_iter().map(|(total, cells)| total / cells).collect()
+    })
+}
+
+type Comparison = dyn Fn(&Templates, &Query, &Batch) -> Vec<f32> + Sync;
+
+fn all_pairs(
+    sequences: &[ArrayView2<f32>],
+    metric: Metric,
+    compare: &Comparison,
+) -> Result<Array2<f32>, DtwError> {
     let templates = Templates::new(sequences, metric)?;
     let order = &templates.order;
     let queries = order.iter().map(|&index| templates.query(sequences[index]));
@@ -143,7 +168,7 @@ pub fn pairwise(sequences: &[ArrayView2<f32>], metric: Metric) -> Result<Array2<
     let blocks: Vec<Vec<f32>> = (templates.batches.par_iter().enumerate().with_max_len(1))
         .map(|(index, batch)| {
             let shorter = queries.iter().take((index + 1) * lanes);
-            shorter.flat_map(|query| templates.compare(query, batch)).collect()
+            shorter.flat_map(|query| compare(&templates, query, batch)).collect()
         })
         .collect();
     let mut distances = Array2::zeros((order.len(), order.len()));
@@ -187,6 +212,51 @@ pub(crate) fn occurrences<'a>(
         found.extend(lengths.map(|(lane, &length)| table.occurrence(lane, query.frames, length, penalty)));
     }
     found
+}
+
+/// A long sequence, cut into overlapping stretches that fill the vector lanes, to be searched for many queries.
+pub(crate) struct Haystack {
+    batches: Vec<Batch>,
+    frames: usize,
+    /// The frames that each stretch answers for, and those before them that a match may begin in.
+    step: usize,
+    overlap: usize,
+}
+
+impl Haystack {
+    /// `values` are frames of `width` end to end. No query may be longer than `longest`.
+    pub fn new(values: &[f32], width: usize, longest: usize) -> Self {
+        // A match skips at most every second frame.
+        let (frames, overlap) = (values.len() / width, 2 * longest);
+        let step = frames.div_ceil(lanes()).clamp(1, 8 * overlap);
+        let starts: Vec<usize> = (0..frames).step_by(step).collect();
+        let batch = |starts: &[usize]| {
+            let first = |lane: usize| starts[lane].saturating_sub(overlap);
+            let lengths =
+                (0..starts.len()).map(|lane| frames.min(starts[lane] + step) - first(lane)).collect();
+            Batch::new(lengths, width, |lane, index| &values[(first(lane) + index) * width..][..width])
+        };
+        Self { batches: starts.par_chunks(lanes()).map(batch).collect(), frames, step, overlap }
+    }
+
+    /// For each frame, the cost of the best match of `query` that ends there, as in [`occurrences`].
+    pub fn costs(&self, query: &[f32], width: usize, penalty: f32) -> Vec<f32> {
+        let (query, lanes) = (Query::new(query.chunks_exact(width), width), lanes());
+        let mut costs = vec![0.0; self.frames];
+        let parts = costs.par_chunks_mut(lanes * self.step).zip(&self.batches).enumerate();
+        parts.for_each(|(number, (costs, batch))| {
+            accumulate(&query, batch, Steps::Within { penalty }, |row, totals| {
+                if row + 1 < query.frames {
+                    return;
+                }
+                for (lane, costs) in costs.chunks_mut(self.step).enumerate() {
+                    let lead = self.overlap.min((number * lanes + lane) * self.step);
+                    (lead..).zip(costs).for_each(|(column, cost)| *cost = totals[column * lanes + lane]);
+                }
+            });
+        });
+        costs
+    }
 }
 
 /// All accumulated costs of a query against a batch, kept to trace paths back.

@@ -1,9 +1,10 @@
 //! What the front end gives.
 
 use ndarray::{Array2, ArrayView2};
+use serde::{Deserialize, Serialize};
 
 /// Consecutive frames of one recording.
-#[derive(Clone, Debug, PartialEq)]
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
 pub struct Frames {
     /// A `frames × width` array for each [`Output`](super::Output).
     pub features: Vec<Array2<f32>>,

@@ -3,7 +3,7 @@
 use ndarray::{Array2, ArrayView2};
 
 use super::neighbours::across_groups;
-use crate::dtw::{self, DtwError, Metric};
+use crate::dtw::{self, DtwError};
 use crate::linalg::scale_to_unit_length;
 
 /// What a token is, and who said it.
@@ -16,7 +16,7 @@ pub struct Tag {
 /// Average precision at telling same-word from different-word pairs by their DTW cosine distance. Only
 /// pairs of different speakers count. `None` if no two speakers share a word.
 pub fn word_precision(words: &[ArrayView2<f32>], tags: &[Tag]) -> Result<Option<f64>, DtwError> {
-    let distances = dtw::pairwise(words, Metric::Cosine)?;
+    let distances = dtw::pairwise_cosines(words)?;
     let pairs = (0..tags.len()).flat_map(|a| (0..a).map(move |b| (a, b)));
     let pairs = pairs.filter(|&(a, b)| tags[a].speaker != tags[b].speaker);
     Ok(average_precision(pairs.map(|(a, b)| (distances[[a, b]], tags[a].label == tags[b].label)).collect()))

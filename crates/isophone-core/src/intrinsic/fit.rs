@@ -4,18 +4,16 @@ use ndarray::Axis;
 use rand::seq::IndexedRandom;
 use rayon::prelude::*;
 
+use super::basis::Front;
 use super::input::Input;
 use super::layer::{Context, Layer, SpeakerFrames};
-use super::pairs::Timeline;
-use super::speaker::{Recording, speech_frames};
-use super::{
-    Basis, FitMethod, FitOptions, Functions, Graph, IntrinsicError, Kernel, SolverOptions, check_positive,
-};
-use crate::features::{Band, FrameRate};
+use super::pairs::{Search, Timeline};
+use super::speaker::{Recording, check_speech};
+use super::{Basis, FitMethod, FitOptions, Functions, IntrinsicError, Kernel, SolverOptions, check_positive};
+use crate::features::Band;
 use crate::random::generator;
 
-/// Fewer frames leave the functions fitted to noise.
-const LEAST_SPEECH: usize = 500;
+const CEPSTRA: usize = 13;
 const PAPER_FRAMES: usize = 580;
 const FIRST_LAYER_WIDTH: usize = 32;
 
@@ -40,14 +38,10 @@ impl Basis {
     ) -> Result<Self, IntrinsicError> {
         check_positive("neighbours", options.neighbours as f64)?;
         let Training { band, speakers, .. } = training;
-        let speech = speakers.iter().map(|recordings| speech_frames(recordings).len()).sum();
-        if speech < LEAST_SPEECH {
-            let [found, needed] = [speech, LEAST_SPEECH].map(|frames| FrameRate::USUAL.seconds(frames));
-            return Err(IntrinsicError::TooLittleSpeech { found, needed });
-        }
+        check_speech(speakers.iter().flatten().map(|(_, levels)| *levels))?;
         let step = || if proceed() { Ok(()) } else { Err(IntrinsicError::Interrupted) };
         let input = match options.method {
-            FitMethod::Pairs => Input::warped(speakers, options.method.bands(*band)),
+            FitMethod::Pairs => Input::warped(speakers, options.method.bands(*band), CEPSTRA),
             FitMethod::Paper => Input::plain(speakers, options.method.bands(*band)),
         };
         let voices: Vec<SpeakerFrames> =
@@ -57,7 +51,7 @@ impl Basis {
             FitMethod::Pairs => paired_layers(voices, &Timeline::new(speakers), options, &step)?,
             FitMethod::Paper => vec![paper_layer(&voices, training, options)?],
         };
-        let basis = Self { method: options.method, band: *band, input, layers };
+        let basis = Self { method: options.method, band: *band, input: Front::Mel(input), layers };
         basis.check().map_err(|_| IntrinsicError::NoVariation)?;
         Ok(basis)
     }
@@ -79,7 +73,7 @@ fn paper_layer(
         chosen.iter().map(|&(speaker, recording, at)| voices[speaker].frames[recording].row(at)).collect();
     let points = ndarray::stack(Axis(0), &rows).expect("there are frames, of one width");
     let functions = Functions::fit(points.view(), options.neighbours, &options.solver)?;
-    Ok(Layer::new(Context { offsets: vec![0], unit_length: false }, functions, 0.5, false, voices))
+    Ok(Layer::new(Context::single(false), functions, 0.5, false, voices))
 }
 
 /// A linear layer on seven frames, then the chosen kernel on pairs found with the first layer's help.
@@ -92,23 +86,19 @@ fn paired_layers(
     let mut random = generator(options.solver.seed, 1);
     let mut solve = |voices: &[SpeakerFrames], context: &Context, solver: &SolverOptions| {
         let recordings: Vec<_> = voices.iter().flat_map(SpeakerFrames::views).collect();
-        let edges = timeline.edges(&recordings, options.neighbours, &mut random)?;
-        if edges.len() < LEAST_SPEECH {
-            return Err(IntrinsicError::NoPairs);
-        }
+        let search = Search { candidates: options.neighbours, links: 1, selective: false };
+        let edges = timeline.edges(&recordings, search, &mut random)?;
         step()?;
-        let (graph, nodes) = Graph::of_edges(edges);
-        let points = context.points(&recordings, nodes.iter().map(|&node| timeline.locate(node as usize)));
-        let functions = Functions::on_graph(points.view(), &graph, solver)?;
+        let functions = timeline.functions(edges, voices, context, solver)?;
         step().map(|()| functions)
     };
-    let context = Context { offsets: (-3..=3).collect(), unit_length: false };
+    let context = Context::around(&[-3, -2, -1, 0, 1, 2, 3]);
     let linear = SolverOptions { kernel: Kernel::Linear, dimensions: FIRST_LAYER_WIDTH, ..options.solver };
     let functions = solve(&voices, &context, &linear)?;
     let first = Layer::new(context, functions, 0.5, false, &voices);
     voices.par_iter_mut().for_each(|voice| first.apply(voice, usize::MAX));
 
-    let context = Context { offsets: vec![0], unit_length: true };
+    let context = Context::single(true);
     let functions = solve(&voices, &context, &options.solver)?;
     Ok(vec![first, Layer::new(context, functions, 0.25, true, &voices)])
 }

@@ -104,7 +104,8 @@ impl Functions {
         Self::solve(points, graph, options, RIDGE)
     }
 
-    fn solve(
+    /// `ridge` is added to A's diagonal, as a share of the mean of B's.
+    pub(super) fn solve(
         points: ArrayView2<f32>,
         graph: &Graph,
         options: &SolverOptions,
@@ -161,6 +162,16 @@ impl Functions {
     /// λ of each function: the smaller, the smoother.
     pub fn eigenvalues(&self) -> &Array1<f32> {
         &self.eigenvalues
+    }
+
+    /// λ^−`emphasis` of each function, relative to the first: the spreads at which the smoothest count most.
+    pub(super) fn spreads(&self, emphasis: f32) -> Array1<f32> {
+        (&self.eigenvalues / self.eigenvalues[0]).powf(-emphasis)
+    }
+
+    /// Terms × functions.
+    pub(super) fn into_weights(self) -> Array2<f32> {
+        self.weights
     }
 
     /// Every function's value at each of `points` (Eq. 6).

@@ -25,6 +25,10 @@ impl Graph {
         Ok(Self { nodes: points.nrows(), edges })
     }
 
+    pub(super) fn new(nodes: usize, edges: Vec<[u32; 2]>) -> Self {
+        Self { nodes, edges }
+    }
+
     /// The graph of `edges` on just the points that they touch, and those points' former numbers.
     pub(super) fn of_edges(mut edges: Vec<[u32; 2]>) -> (Self, Vec<u32>) {
         let mut touched = edges.as_flattened().to_vec();

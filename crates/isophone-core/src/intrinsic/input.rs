@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 use super::layer::SpeakerFrames;
 use super::mixture::Mixture;
 use super::normaliser::Normaliser;
-use super::speaker::{Position, Recording, in_blocks, speech_sample};
+use super::speaker::{Recording, in_blocks, rows, speech_sample};
 use super::{IntrinsicError, check_sound};
 use crate::features::warp::tract_matrix;
 use crate::features::{BINS, MelBands, RATE};
@@ -28,7 +28,6 @@ const WARP_SAMPLE: usize = 1000;
 /// The mixture's size in each round of training. A large one from the start would give men and children
 /// components of their own, and leave nothing for the warps to do.
 const COMPONENTS: [usize; 7] = [8, 8, 8, 8, 8, 64, 64];
-const CEPSTRA: usize = 13;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Input {
@@ -52,8 +51,8 @@ impl Input {
     }
 
     /// Alternates between choosing each speaker's warp and fitting the mixture to the warped speech.
-    pub fn warped(speakers: &[Vec<Recording>], bands: MelBands) -> Self {
-        let (samples, warps) = (samples(speakers, bands), warps(bands, CEPSTRA));
+    pub fn warped(speakers: &[Vec<Recording>], bands: MelBands, cepstra: usize) -> Self {
+        let (samples, warps) = (samples(speakers, bands), warps(bands, cepstra));
         let round = |last: Option<Self>, components: usize| {
             let warp = |sample| last.as_ref().and_then(|last| last.warp(sample)).unwrap_or(&warps[STEPS]);
             let mut cepstra: Vec<_> =
@@ -74,7 +73,7 @@ impl Input {
 
     pub fn apply(&self, recordings: &[Recording]) -> SpeakerFrames {
         let sample = speech_sample(recordings);
-        let mel = rows(recordings, &sample, self.bands);
+        let mel = rows(recordings, &sample, self.bands.count);
         let (matrix, weights) = match self.warp(&mel) {
             Some(warp) => (warp.clone(), cepstral_weights(self.width())),
             None => (Array2::eye(self.width()), Array1::ones(self.width())),
@@ -127,15 +126,7 @@ fn warps(bands: MelBands, cepstra: usize) -> Vec<Array2<f32>> {
 }
 
 fn samples(speakers: &[Vec<Recording>], bands: MelBands) -> Vec<Array2<f32>> {
-    speakers.par_iter().map(|recordings| rows(recordings, &speech_sample(recordings), bands)).collect()
-}
-
-fn rows(recordings: &[Recording], positions: &[Position], bands: MelBands) -> Array2<f32> {
-    let mut rows = Array2::zeros((positions.len(), bands.count));
-    for (mut row, &(recording, frame)) in rows.outer_iter_mut().zip(positions) {
-        row.assign(&recordings[recording].0.row(frame));
-    }
-    rows
+    speakers.par_iter().map(|recordings| rows(recordings, &speech_sample(recordings), bands.count)).collect()
 }
 
 #[cfg(test)]
@@ -160,8 +151,8 @@ mod tests {
         let spoken: Vec<_> = (0..6).map(speak).collect();
         let speakers: Vec<_> =
             spoken.iter().map(|frames| vec![(frames.features[0].view(), &frames.levels[..])]).collect();
-        let input = Input::warped(&speakers, bands);
-        let all = warps(bands, CEPSTRA);
+        let input = Input::warped(&speakers, bands, 13);
+        let all = warps(bands, 13);
         let step =
             |sample: &Array2<f32>| all.iter().position(|warp| Some(warp) == input.warp(sample)).unwrap();
         let steps: Vec<usize> = samples(&speakers, bands).iter().map(step).collect();

@@ -6,20 +6,48 @@ use serde::{Deserialize, Serialize};
 
 use super::adaptation::Adaptation;
 use super::normaliser::Normaliser;
-use super::speaker::{Position, in_blocks};
+use super::speaker::{BLOCK, Position, in_blocks};
+use super::student::Student;
 use super::{Functions, IntrinsicError, all_moderate, check_sound};
-use crate::linalg::scale_to_unit_length;
+use crate::linalg::{scale_to_unit_length, stack_rows};
 
 /// How a layer sees a frame.
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub(super) struct Context {
-    pub offsets: Vec<isize>,
-    pub unit_length: bool,
+    offsets: Vec<isize>,
+    unit_length: bool,
+    /// What the frames pass through, if anything.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub student: Option<Student>,
 }
 
 impl Context {
+    /// The frame alone.
+    pub fn single(unit_length: bool) -> Self {
+        Self { offsets: vec![0], unit_length, student: None }
+    }
+
+    /// The frames at these offsets, side by side.
+    pub fn around(offsets: &[isize]) -> Self {
+        Self { offsets: offsets.to_vec(), unit_length: false, student: None }
+    }
+
     /// The points that stand for the frames at `positions`.
     pub fn points(
+        &self,
+        recordings: &[ArrayView2<f32>],
+        positions: impl ExactSizeIterator<Item = Position>,
+    ) -> Array2<f32> {
+        let Some(student) = &self.student else { return self.gathered(recordings, positions) };
+        let positions: Vec<Position> = positions.collect();
+        let outputs = |block: &[Position]| student.apply(self.gathered(recordings, block.iter().copied()));
+        if positions.len() <= BLOCK {
+            return outputs(&positions);
+        }
+        stack_rows(positions.par_chunks(BLOCK).map(outputs).collect())
+    }
+
+    fn gathered(
         &self,
         recordings: &[ArrayView2<f32>],
         positions: impl ExactSizeIterator<Item = Position>,
@@ -36,7 +64,10 @@ impl Context {
         let point = point.into_slice().expect("a row of a new array");
         for (slot, &offset) in point.chunks_exact_mut(frames.ncols()).zip(&self.offsets) {
             let source = frame.saturating_add_signed(offset).min(frames.nrows() - 1);
-            ndarray::aview_mut1(slot).assign(&frames.row(source));
+            match frames.as_slice() {
+                Some(values) => slot.copy_from_slice(&values[source * slot.len()..][..slot.len()]),
+                None => ndarray::aview_mut1(slot).assign(&frames.row(source)),
+            }
         }
         if self.unit_length {
             scale_to_unit_length(point);
@@ -83,7 +114,7 @@ impl Layer {
             voices.par_iter().map(|voice| voice.sampled(&context, &functions)).collect();
         let normaliser = Normaliser::fit(&samples);
         samples.iter_mut().for_each(|sample| drop(normaliser.standardise(sample)));
-        let scales = (functions.eigenvalues() / functions.eigenvalues()[0]).powf(-emphasis);
+        let scales = functions.spreads(emphasis);
         Self { context, functions, normaliser, adaptation: adapts.then(|| Adaptation::fit(&samples)), scales }
     }
 
@@ -115,7 +146,9 @@ impl Layer {
         self.functions.check()?;
         self.normaliser.check(self.dimensions())?;
         self.adaptation.iter().try_for_each(|adaptation| adaptation.check(self.dimensions()))?;
-        let fits = self.functions.input_width() == input_width * self.context.offsets.len();
+        let gathered = input_width * self.context.offsets.len();
+        let seen = self.context.student.as_ref().map_or(Ok(gathered), |student| student.check(gathered))?;
+        let fits = self.functions.input_width() == seen;
         check_sound(fits && self.scales.len() == self.dimensions() && all_moderate(&self.scales), "layers")
     }
 }

@@ -47,6 +47,12 @@ impl FitMethod {
         }
     }
 
+    /// For a basis over an encoder or with a teacher, whose frames need no kernel to unfold them.
+    pub fn defaults_with_encoder(self) -> FitOptions {
+        let usual = self.defaults();
+        FitOptions { solver: SolverOptions { kernel: Kernel::Linear, ..usual.solver }, ..usual }
+    }
+
     pub fn defaults(self) -> FitOptions {
         let solver = SolverOptions::default();
         let (neighbours, solver) = match self {

@@ -3,6 +3,7 @@
 //! [`Neighbours`], [`Graph`], [`Eigenmap`] and [`Functions`] work on any points. A [`Basis`] adds what is
 //! particular to speech: normalising each speaker, and a graph that joins matching stretches of speech.
 
+pub mod abx;
 mod adaptation;
 mod basis;
 pub mod discrimination;
@@ -16,8 +17,12 @@ mod method;
 mod mixture;
 mod neighbours;
 mod normaliser;
+mod over_encoder;
 mod pairs;
+mod reduction;
 mod speaker;
+mod student;
+mod taught;
 #[cfg(test)]
 pub(crate) mod testing;
 
@@ -30,6 +35,8 @@ pub use input::cepstral_weights;
 pub use method::{FitMethod, FitOptions};
 use ndarray::ArrayView2;
 pub use neighbours::Neighbours;
+pub use over_encoder::{Encoded, speech_moments};
+pub use reduction::Reduction;
 pub use speaker::{Recording, SPEECH_RANGE, spoken_part};
 
 /// Larger coordinates would overflow when squared and summed in `f32`.

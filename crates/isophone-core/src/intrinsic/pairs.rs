@@ -4,14 +4,16 @@
 //! A third of a second is long enough to be recognised in another voice: each query window is matched with
 //! its nearest windows by a coarse summary, these are warped against it, and the best path gives the edges.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use ndarray::{Array2, ArrayView2, Axis, s};
 use rayon::prelude::*;
 
-use super::IntrinsicError;
+use super::layer::{Context, SpeakerFrames};
 use super::neighbours::across_groups;
-use super::speaker::{Recording, SPEECH_RANGE, speech_frames};
+use super::speaker::{LEAST_SPEECH, Recording, SPEECH_RANGE, speech_frames};
+use super::{Functions, Graph, IntrinsicError, SolverOptions};
 use crate::dtw::occurrences;
 use crate::features::speech_mask;
 use crate::linalg::scale_to_unit_length;
@@ -32,12 +34,27 @@ const SUMMARY_SLOTS: usize = 9;
 const SUMMARY_WIDTH: usize = 48;
 /// Queries cover this many frames in all.
 const QUERY_FRAMES: usize = 400_000;
+/// A selective search keeps one match in this many, but no fewer than `LEAST_SELECTED`.
+const SELECTIVITY: usize = 14;
+const LEAST_SELECTED: usize = 1000;
 /// In squared distance between unit frames.
 const UNEVEN_STEP_PENALTY: f32 = 0.2;
 /// Frames further below their recording's peak than this, in dB, get no edges.
 const AUDIBLE_RANGE: f32 = 40.0;
 /// When one speaker has nearly all the speech, pieces of this many frames stand in for speakers.
 const PIECE: usize = 500;
+
+/// How each query's matches are found.
+#[derive(Clone, Copy)]
+pub(super) struct Search {
+    /// Stretches that are warped against it.
+    pub candidates: usize,
+    /// How many of those it is joined to, each by another speaker.
+    pub links: usize,
+    /// Whether running speech keeps only its closest matches. Those are mostly whole words, and the rest only
+    /// syllables, from which the functions would learn to forget the word.
+    pub selective: bool,
+}
 
 /// All recordings end to end, so that one number names a frame.
 pub(super) struct Timeline {
@@ -96,11 +113,12 @@ impl Timeline {
     pub fn edges(
         &self,
         features: &[ArrayView2<f32>],
-        candidates: usize,
+        Search { candidates, links, selective }: Search,
         random: &mut Generator,
     ) -> Result<Vec<[u32; 2]>, IntrinsicError> {
+        super::check_positive("neighbours", candidates as f64)?;
         if self.centres.is_empty() {
-            return Ok(Vec::new());
+            return Err(IntrinsicError::NoPairs);
         }
         let width = features[0].ncols();
         let mut values = Vec::with_capacity(self.audible.len() * width);
@@ -109,7 +127,9 @@ impl Timeline {
         let frame = |index: usize| &values[index * width..][..width];
 
         let summaries = self.summaries(&values, width).ok_or(IntrinsicError::NoVariation)?;
-        let count = (QUERY_FRAMES / (2 * self.reach as usize + 1)).min(self.centres.len());
+        let selective = selective && self.reach == REACH;
+        let query_frames = if selective { 2 * QUERY_FRAMES } else { QUERY_FRAMES };
+        let count = (query_frames / (2 * self.reach as usize + 1)).min(self.centres.len());
         let mut queries = rand::seq::index::sample(random, self.centres.len(), count).into_vec();
         queries.sort_unstable();
         let query_groups: Vec<u32> = queries.iter().map(|&window| self.groups[window]).collect();
@@ -120,28 +140,62 @@ impl Timeline {
             candidates,
         );
 
-        let slack = 4 + self.reach / 4;
-        let best_path = |(&query, nearest): (&usize, Vec<usize>)| {
-            let query = self.window(self.centres[query], self.reach);
-            let stretches =
-                nearest.iter().map(|&window| self.window(self.centres[window], self.reach + slack));
-            let overlaps = |stretch: &[usize]| {
-                stretch[0] <= query[query.len() - 1] && query[0] <= stretch[stretch.len() - 1]
-            };
-            let stretches: Vec<_> = stretches.filter(|stretch| !overlaps(stretch)).collect();
-            let found =
-                occurrences(frame, &query, &stretches, UNEVEN_STEP_PENALTY).into_iter().zip(&stretches);
-            let Some((best, stretch)) = found.min_by(|a, b| a.0.cost.total_cmp(&b.0.cost)) else {
-                return Vec::new();
-            };
-            let mut path: Vec<_> =
-                query.iter().zip(best.positions).map(|(&a, at)| [a, stretch[at]]).collect();
+        let join = |(&query, nearest): (&usize, Vec<usize>)| self.joined(&frame, query, &nearest, links);
+        let mut paths: Vec<_> = queries.par_iter().zip(nearest).flat_map_iter(join).collect();
+        if selective {
+            paths.sort_by(|a, b| a.0.total_cmp(&b.0));
+            paths.truncate((paths.len() / SELECTIVITY).max(LEAST_SELECTED));
+        }
+        let edges: Vec<_> = paths.into_iter().flat_map(|(_, edges)| edges).collect();
+        if edges.len() < LEAST_SPEECH { Err(IntrinsicError::NoPairs) } else { Ok(edges) }
+    }
+
+    /// The cost and the edges of the path from a window to each of the best `links` of its `nearest`.
+    fn joined<'f>(
+        &self,
+        frame: &impl Fn(usize) -> &'f [f32],
+        query: usize,
+        nearest: &[usize],
+        links: usize,
+    ) -> Vec<(f32, Vec<[u32; 2]>)> {
+        let (query, slack) = (self.window(self.centres[query], self.reach), 4 + self.reach / 4);
+        let stretch =
+            |&window: &usize| (self.window(self.centres[window], self.reach + slack), self.groups[window]);
+        let overlaps = |stretch: &[usize]| {
+            stretch[0] <= query[query.len() - 1] && query[0] <= stretch[stretch.len() - 1]
+        };
+        let (stretches, groups): (Vec<_>, Vec<_>) =
+            nearest.iter().map(stretch).filter(|(stretch, _)| !overlaps(stretch)).unzip();
+        let found = occurrences(frame, &query, &stretches, UNEVEN_STEP_PENALTY);
+        let mut order: Vec<usize> = (0..found.len()).collect();
+        order.sort_by(|&a, &b| found[a].cost.total_cmp(&found[b].cost));
+        let mut joined = BTreeSet::new();
+        let path = |best: usize| {
+            let pairs = query.iter().zip(&found[best].positions);
+            let mut path: Vec<_> = pairs.map(|(&own, &at)| [own, stretches[best][at]]).collect();
             path.dedup_by_key(|pair| pair[0]);
             path.retain(|pair| pair.iter().all(|&frame| self.audible[frame]));
             // Consecutive edges say nearly the same.
-            path.into_iter().step_by(2).map(|pair| pair.map(|frame| frame as u32)).collect()
+            (
+                found[best].cost,
+                path.into_iter().step_by(2).map(|pair| pair.map(|frame| frame as u32)).collect(),
+            )
         };
-        Ok(queries.par_iter().zip(nearest).map(best_path).collect::<Vec<_>>().concat())
+        order.into_iter().filter(|&at| joined.insert(groups[at])).take(links).map(path).collect()
+    }
+
+    /// The smoothest functions on a graph of these `edges`, of the frames as `context` sees them.
+    pub fn functions(
+        &self,
+        edges: Vec<[u32; 2]>,
+        voices: &[SpeakerFrames],
+        context: &Context,
+        solver: &SolverOptions,
+    ) -> Result<Functions, IntrinsicError> {
+        let recordings: Vec<_> = voices.iter().flat_map(SpeakerFrames::views).collect();
+        let (graph, nodes) = Graph::of_edges(edges);
+        let points = context.points(&recordings, nodes.iter().map(|&node| self.locate(node as usize)));
+        Functions::on_graph(points.view(), &graph, solver)
     }
 
     /// A short unit vector for each window: smoothed frames side by side, on their main axes.

@@ -17,15 +17,16 @@ use crate::structure::utterance::{
 pub const EVENTS: usize = 10;
 /// Structures take a frame every 5 ms, so that a short word still has several for each sound.
 pub const STRUCTURE_HOP: usize = HOP / 2;
+/// Intrinsic frames change slowly, so every second one is enough, at a quarter of the cost.
+pub const WORD_STEP: usize = 2;
 const CEPSTRA: usize = 13;
 /// Cepstral streams are averaged over these frequency warps, which they are not quite invariant to.
 const WARPS: [f64; 3] = [0.88, 1.0, 1.14];
 
-/// Joins the word's frames from several bases, which count equally. Intrinsic frames change slowly, so
-/// every second one is enough, at a quarter of the cost.
+/// Joins the word's frames from several bases, which count equally.
 pub fn intrinsic_word(spectrograms: &[ArrayView2<f32>], spoken: Range<usize>) -> Array2<f32> {
     let part = |frames: &ArrayView2<f32>| {
-        let mut frames = frames.slice(s![spoken.clone();2, ..]).as_standard_layout().into_owned();
+        let mut frames = frames.slice(s![spoken.clone();WORD_STEP, ..]).as_standard_layout().into_owned();
         frames.outer_iter_mut().flat_map(|row| row.into_slice()).for_each(scale_to_unit_length);
         frames
     };

@@ -5,14 +5,26 @@
 
 mod classifier;
 mod describe;
+mod gate;
+pub mod search;
 
-use ndarray::{Array1, Array2, ArrayView2, Axis};
+use std::collections::BTreeSet;
+use std::sync::OnceLock;
+
+use ndarray::{Array1, Array2, ArrayView1, ArrayView2, Axis};
 use serde::{Deserialize, Serialize};
 
 use crate::dtw::{self, DtwError, Metric, Templates};
+use crate::intrinsic::discrimination::Tag;
 use crate::linalg::{gram, matmul};
+use crate::sampling::spread;
 use classifier::Classifier;
-pub use describe::{EVENTS, STRUCTURE_HOP, intrinsic_word, paper_frames, paper_word, structure_word};
+pub use describe::{
+    EVENTS, STRUCTURE_HOP, WORD_STEP, intrinsic_word, paper_frames, paper_word, structure_word,
+};
+
+/// About this many examples are tried as queries, to learn how sure of a known word the rest can be.
+const TRIALS: usize = 400;
 
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -45,10 +57,14 @@ impl std::str::FromStr for Method {
 /// structure's parts, which count equally.
 pub struct Recogniser {
     examples: Examples,
-    labels: Vec<usize>,
+    tags: Vec<Tag>,
     label_count: usize,
+    /// Between the examples.
+    distances: Array2<f32>,
     /// `None` for the paper's nearest example.
     classifier: Option<Classifier>,
+    /// With no speaker left out.
+    usual_bar: OnceLock<f64>,
 }
 
 enum Examples {
@@ -63,52 +79,112 @@ enum Examples {
 /// The examples that one speaker's queries are compared with.
 pub struct Panel<'a> {
     recogniser: &'a Recogniser,
-    kept: Vec<usize>,
+    /// The examples of each label.
+    members: Vec<Vec<usize>>,
     weights: Option<Array2<f64>>,
+    /// The confidence that a known word reaches.
+    bar: f64,
+}
+
+/// What a word is taken for.
+#[derive(Clone, Debug)]
+pub struct Verdict {
+    /// Each label that has examples, with its score, best first.
+    pub ranked: Vec<(usize, f64)>,
+    /// Whether it is like enough to the best label's examples to be that word. By the paper's method, always.
+    pub is_known: bool,
+}
+
+/// The distance between every two `words`, which [`Recogniser::new`] needs.
+pub fn distances_between(method: Method, words: &[ArrayView2<f32>]) -> Result<Array2<f32>, DtwError> {
+    match Examples::new(method, words)? {
+        Examples::Frames(_) => dtw::pairwise_cosines(words),
+        Examples::Vectors { vectors, .. } => Ok(1.0 - gram(vectors.t())),
+    }
 }
 
 impl Recogniser {
-    /// `labels` number the `words`' labels from zero.
-    pub fn new(method: Method, words: &[ArrayView2<f32>], labels: Vec<usize>) -> Result<Self, DtwError> {
+    /// The `tags` number the `words`' labels from zero.
+    pub fn new(
+        method: Method,
+        words: &[ArrayView2<f32>],
+        tags: Vec<Tag>,
+        distances: ArrayView2<f32>,
+    ) -> Result<Self, DtwError> {
+        let labels: Vec<usize> = tags.iter().map(|tag| tag.label).collect();
         let label_count = labels.iter().max().map_or(0, |last| last + 1);
         let examples = Examples::new(method, words)?;
-        let distances = match (&examples, method) {
-            (_, Method::Paper) => None,
-            (Examples::Frames(_), _) => Some(dtw::pairwise(words, Metric::Cosine)?),
-            (Examples::Vectors { vectors, .. }, _) => Some(1.0 - gram(vectors.t())),
-        };
         let sharpness = if method == Method::Dtw { 2.0 } else { 1.0 };
         let classifier =
-            distances.map(|distances| Classifier::new(distances.view(), &labels, label_count, sharpness));
-        Ok(Self { examples, labels, label_count, classifier })
+            (method != Method::Paper).then(|| Classifier::new(distances, &labels, label_count, sharpness));
+        Ok(Self {
+            examples,
+            tags,
+            label_count,
+            distances: distances.to_owned(),
+            classifier,
+            usual_bar: OnceLock::new(),
+        })
     }
 
-    /// Scores as if the examples at `left_out` had never been given.
-    pub fn without(&self, left_out: &[usize]) -> Panel<'_> {
-        let weights = self.classifier.as_ref().map(|classifier| classifier.weights_without(left_out));
-        let kept = (0..self.labels.len()).filter(|example| !left_out.contains(example)).collect();
-        Panel { recogniser: self, kept, weights }
+    /// Judges as if the examples of these `speakers` had never been given.
+    pub fn without(&self, speakers: &[u32]) -> Panel<'_> {
+        let bar = || gate::bar(self.trials(speakers));
+        let bar = if speakers.is_empty() { *self.usual_bar.get_or_init(bar) } else { bar() };
+        Panel { bar, ..self.open_panel(speakers) }
+    }
+
+    /// A panel that takes any word for a known one.
+    fn open_panel(&self, without: &[u32]) -> Panel<'_> {
+        let (left_out, kept): (Vec<_>, Vec<_>) =
+            (0..self.tags.len()).partition(|&at| without.contains(&self.tags[at].speaker));
+        let weights = self.classifier.as_ref().map(|classifier| classifier.weights_without(&left_out));
+        let mut members = vec![Vec::new(); self.label_count];
+        kept.into_iter().for_each(|example| members[self.tags[example].label].push(example));
+        Panel { recogniser: self, members, weights, bar: f64::NEG_INFINITY }
+    }
+
+    /// The confidence of some speakers' examples, each judged by the other speakers' where those have its label.
+    fn trials(&self, without: &[u32]) -> Vec<f64> {
+        let speakers: BTreeSet<u32> = self.tags.iter().map(|tag| tag.speaker).collect();
+        let speakers: Vec<u32> = speakers.into_iter().filter(|speaker| !without.contains(speaker)).collect();
+        let of_speaker = |at: usize| {
+            let panel = self.open_panel(&[without, &[speakers[at]]].concat());
+            let examples = self.tags.iter().zip(self.distances.outer_iter());
+            let own = examples
+                .filter(|(tag, _)| tag.speaker == speakers[at] && !panel.members[tag.label].is_empty());
+            own.map(|(_, distances)| gate::confidence(distances, &panel.members, &panel.ranked(distances)))
+                .collect::<Vec<_>>()
+        };
+        let count = if self.classifier.is_some() {
+            (TRIALS * speakers.len()).div_ceil(self.tags.len()).max(2)
+        } else {
+            0
+        };
+        spread(speakers.len(), count).flat_map(of_speaker).collect()
     }
 }
 
 impl Panel<'_> {
-    /// A score for each label, higher for a better match. It is −∞ where a label has no examples.
-    pub fn scores(&self, word: ArrayView2<f32>) -> Result<Vec<f64>, DtwError> {
-        let Recogniser { examples, labels, label_count, classifier } = self.recogniser;
-        let distances = examples.distances(word)?;
-        let mut scores = vec![f64::NEG_INFINITY; *label_count];
-        for &example in &self.kept {
-            scores[labels[example]] = scores[labels[example]].max(-f64::from(distances[example]));
-        }
-        if let (Some(classifier), Some(weights)) = (classifier, &self.weights) {
-            let fitted = classifier.similarities(distances.view()).dot(weights);
-            scores
-                .iter_mut()
-                .zip(fitted)
-                .filter(|(score, _)| score.is_finite())
-                .for_each(|(score, fitted)| *score = fitted);
-        }
-        Ok(scores)
+    pub fn verdict(&self, word: ArrayView2<f32>) -> Result<Verdict, DtwError> {
+        let distances = self.recogniser.examples.distances(word)?;
+        let ranked = self.ranked(distances.view());
+        let passes = || gate::confidence(distances.view(), &self.members, &ranked) >= self.bar;
+        Ok(Verdict { is_known: self.weights.is_none() || passes(), ranked })
+    }
+
+    fn ranked(&self, distances: ArrayView1<f32>) -> Vec<(usize, f64)> {
+        let fitted = self.recogniser.classifier.as_ref().zip(self.weights.as_ref());
+        let fitted = fitted.map(|(classifier, weights)| {
+            matmul(classifier.similarities(distances).insert_axis(Axis(0)).view(), weights.view())
+        });
+        let score = |(label, members): (usize, &Vec<usize>)| {
+            let nearest = members.iter().map(|&example| distances[example]).min_by(f32::total_cmp)?;
+            Some((label, fitted.as_ref().map_or(-f64::from(nearest), |fitted| fitted[[0, label]])))
+        };
+        let mut ranked: Vec<_> = self.members.iter().enumerate().filter_map(score).collect();
+        ranked.sort_by(|a, b| b.1.total_cmp(&a.1));
+        ranked
     }
 }
 
@@ -161,16 +237,21 @@ mod tests {
     use crate::intrinsic::testing::noise;
 
     #[test]
-    fn every_method_names_a_noisy_copy_and_never_a_label_that_was_left_out() {
+    fn every_method_names_a_noisy_copy_and_never_a_word_whose_examples_were_left_out() {
         let say =
             |label: usize, take: usize| noise(6, 8, label as u64) + 0.3 * noise(6, 8, 100 + take as u64);
         let labels: Vec<usize> = (0..12).map(|take| take % 4).collect();
         let words: Vec<_> = labels.iter().enumerate().map(|(take, &label)| say(label, take)).collect();
         let views: Vec<_> = words.iter().map(|word| word.view()).collect();
         for method in [Method::Dtw, Method::Structure, Method::Paper] {
-            let recogniser = Recogniser::new(method, &views, labels.clone()).unwrap();
-            let scores = recogniser.without(&[1, 3, 7, 11]).scores(say(1, 50).view()).unwrap();
-            assert!(scores[1] > scores[0].max(scores[2]) && scores[3] == f64::NEG_INFINITY, "{method:?}");
+            let speaker = |take: usize| if labels[take] == 3 { 9 } else { take as u32 / 4 };
+            let tags = (0..12).map(|take| Tag { label: labels[take], speaker: speaker(take) }).collect();
+            let distances = distances_between(method, &views).unwrap();
+            let recogniser = Recogniser::new(method, &views, tags, distances.view()).unwrap();
+            let verdict = |label| recogniser.without(&[9]).verdict(say(label, 50).view()).unwrap();
+            let Verdict { ranked, is_known } = verdict(1);
+            assert!(ranked[0].0 == 1 && ranked.len() == 3 && is_known, "{method:?}");
+            assert_eq!(verdict(3).is_known, method == Method::Paper, "{method:?}");
         }
     }
 }

@@ -77,16 +77,6 @@ impl Signal<'_> {
     }
 }
 
-/// Passes consecutive runs of frames to `sink`. `None` means the file failed, and `run` has the reason.
-pub(crate) fn stream_frames(
-    recording: &Recording,
-    stream: FrameStream,
-    run: &Run,
-    mut sink: impl FnMut(Frames),
-) -> Result<Option<Decoded>> {
-    Signal::Recording(recording, run).stream_frames(stream, &mut |_, frames| sink(frames))
-}
-
 /// All of a recording's frames. `None` means the file failed, and `run` has the reason.
 pub(crate) fn read_frames(
     recording: &Recording,

@@ -6,9 +6,9 @@ use isophone_core::features::{Band, Frames, Output};
 use isophone_core::intrinsic::Basis;
 use ndarray::Array2;
 
-use crate::Result;
 use crate::models::basis::load_basis;
 use crate::models::source::ModelSource;
+use crate::{Error, Result};
 
 /// A basis for each band that may be needed, narrowest first.
 pub(crate) struct Projector {
@@ -19,13 +19,19 @@ impl Projector {
     pub fn load(basis: Option<&ModelSource>, forced: Option<Band>) -> Result<Self> {
         let bands = Band::ALL.into_iter().filter(|&band| forced.is_none_or(|forced| forced == band));
         let mut bases: Vec<_> = bands.map(|band| load_basis(basis, band)).collect::<Result<_>>()?;
+        if bases.iter().any(|basis| basis.reduction().is_some()) {
+            return Err(Error::setting(
+                "this command takes no basis over an encoder; save the frames with 'isophone spectrogram --basis', \
+                 and give their folder as --features",
+            ));
+        }
         bases.dedup_by_key(|basis| basis.band());
         Ok(Self { bases })
     }
 
     /// What the front end has to compute. These come first among its outputs.
     pub fn inputs(&self) -> Vec<Output> {
-        self.bases.iter().map(|basis| basis.input()).collect()
+        self.bases.iter().filter_map(|basis| basis.bands()).map(Output::Mel).collect()
     }
 
     pub fn dimensions(&self) -> usize {

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use isophone_core::features::{Band, BandEvidence, FrameRate, FrontEnd, MelBands, Output};
+use isophone_core::features::{Band, BandEvidence, FrameRate, FrontEnd, HOP, MelBands, Output};
 use isophone_core::intrinsic::{self};
 use isophone_core::random::generator;
 use isophone_core::sampling::spread;
@@ -12,7 +12,7 @@ use ndarray::{ArrayView2, s};
 use rand::seq::SliceRandom;
 use rayon::prelude::*;
 
-use crate::frames::decode::stream_frames;
+use crate::frames::decode::Signal;
 use crate::runtime::corpus::counted;
 use crate::{Result, Run};
 
@@ -24,6 +24,14 @@ const LEAST_SHARE: usize = 2000;
 const PIECE: usize = 500;
 /// The most recordings of one speaker that are decoded at once.
 const WAVE: usize = 16;
+
+/// How much of a corpus is kept.
+#[derive(Clone, Copy)]
+pub(crate) struct Extent {
+    pub frames: usize,
+    /// Whether the audio is kept too, for an encoder.
+    pub with_samples: bool,
+}
 
 pub(crate) struct Sample<'a> {
     pub band: Band,
@@ -37,6 +45,8 @@ pub(crate) struct Excerpt<'a> {
     /// The frames of each filterbank, row by row.
     values: Vec<Vec<f32>>,
     pub levels: Vec<f32>,
+    /// A hop's worth for each frame, or none.
+    samples: Vec<f32>,
     stride: usize,
     evidence: BandEvidence,
 }
@@ -47,17 +57,28 @@ impl<'a> Sample<'a> {
         speakers: &'a [Speaker],
         band: Option<Band>,
         filterbanks: impl Fn(Band) -> Vec<MelBands>,
+        Extent { frames: budget, with_samples }: Extent,
         run: &Run,
     ) -> Result<Self> {
         let possible = Band::ALL.into_iter().filter(|&possible| band.is_none_or(|band| band == possible));
         let mut filterbanks: Vec<MelBands> = possible.flat_map(filterbanks).collect();
         filterbanks.dedup();
         let outputs: Vec<Output> = filterbanks.iter().copied().map(Output::Mel).collect();
-        let reader = Reader { front_end: FrontEnd::new(&outputs), filterbanks: &filterbanks, run };
-        let chosen: Vec<&Speaker> =
-            spread(speakers.len(), FRAME_BUDGET / LEAST_SHARE).map(|at| &speakers[at]).collect();
-        let mut kept = run
-            .map("Reading speech", &chosen, |speaker| reader.speaker(speaker, FRAME_BUDGET / chosen.len()))?;
+        let reader =
+            Reader { front_end: FrontEnd::new(&outputs), filterbanks: &filterbanks, with_samples, run };
+        let mut count = speakers.len().min(budget / LEAST_SHARE);
+        let share = budget / count;
+        let read = |count: usize| {
+            let chosen: Vec<&Speaker> = spread(speakers.len(), count).map(|at| &speakers[at]).collect();
+            run.map("Reading speech", &chosen, |speaker| reader.speaker(speaker, share))
+        };
+        let mut kept = read(count)?;
+        // Where each speaker says little, as in a folder of clips, there is room for more of them.
+        let frames: usize = kept.iter().flatten().map(|excerpt| excerpt.levels.len()).sum();
+        if count < speakers.len() && (1..budget / 2).contains(&frames) {
+            count = count * budget / frames;
+            kept = read(count)?;
+        }
         kept.retain(|excerpts| !excerpts.is_empty());
         if kept.is_empty() {
             return Err(run.nothing_done("no recording could be read"));
@@ -103,6 +124,7 @@ fn settle_band(speakers: &mut Vec<Vec<Excerpt>>, forced: Option<Band>, run: &Run
 struct Reader<'r> {
     front_end: FrontEnd,
     filterbanks: &'r [MelBands],
+    with_samples: bool,
     run: &'r Run,
 }
 
@@ -129,15 +151,25 @@ impl Reader<'_> {
 
     fn excerpt<'a>(&self, recording: &'a Recording, limit: usize) -> Result<Option<Excerpt<'a>>> {
         let values = vec![Vec::new(); self.filterbanks.len()];
-        let mut excerpt =
-            Excerpt { recording, values, levels: Vec::new(), stride: 1, evidence: BandEvidence::default() };
-        let mut seen = 0;
-        let decoded = stream_frames(recording, self.front_end.stream(), self.run, |frames| {
-            let first = seen;
+        let mut excerpt = Excerpt {
+            recording,
+            values,
+            levels: Vec::new(),
+            samples: Vec::new(),
+            stride: 1,
+            evidence: BandEvidence::default(),
+        };
+        let (mut seen, mut waiting) = (0, Vec::new());
+        let signal = Signal::Recording(recording, self.run);
+        let decoded = signal.stream_frames(self.front_end.stream(), &mut |samples, frames| {
+            let (first, hop) = (seen, if self.with_samples { HOP } else { 0 });
+            waiting.extend_from_slice(if self.with_samples { samples } else { &[] });
+            waiting.resize(waiting.len().max(frames.len() * hop), 0.0);
             while seen < first + frames.len() {
                 let rows = seen - first..frames.len().min((seen + 1).next_multiple_of(PIECE) - first);
                 if (seen / PIECE).is_multiple_of(excerpt.stride) {
                     excerpt.levels.extend(&frames.levels[rows.clone()]);
+                    excerpt.samples.extend_from_slice(&waiting[rows.start * hop..rows.end * hop]);
                     for (values, features) in excerpt.values.iter_mut().zip(&frames.features) {
                         values.extend(
                             features
@@ -153,10 +185,11 @@ impl Reader<'_> {
                     excerpt.thin_out();
                 }
             }
+            waiting.drain(..frames.len() * hop);
         })?;
         let Some(decoded) = decoded else { return Ok(None) };
         excerpt.evidence = decoded.evidence;
-        excerpt.values.iter_mut().for_each(Vec::shrink_to_fit);
+        excerpt.values.iter_mut().chain([&mut excerpt.samples]).for_each(Vec::shrink_to_fit);
         if recording.shared
             && let Ok(Some(turns)) = recording.transcript().map(|said| said.map(Transcript::into_intervals))
             && !turns.is_empty()
@@ -168,6 +201,11 @@ impl Reader<'_> {
 }
 
 impl Excerpt<'_> {
+    /// The audio of its frames, if the sample's [`Extent`] asked for it.
+    pub fn samples(&self) -> &[f32] {
+        &self.samples
+    }
+
     /// Where a labelled stretch lies in the excerpt, if all of it was kept.
     pub fn locate(&self, interval: &Interval) -> Option<Range<usize>> {
         let Range { start, end } = FrameRate::USUAL.frames_within(interval.start, interval.end);
@@ -180,7 +218,12 @@ impl Excerpt<'_> {
 
     fn thin_out(&mut self) {
         let frames = self.levels.len();
-        for values in self.values.iter_mut().chain([&mut self.levels]) {
+        for values in self
+            .values
+            .iter_mut()
+            .chain([&mut self.levels, &mut self.samples])
+            .filter(|values| !values.is_empty())
+        {
             *values = values.chunks(PIECE * (values.len() / frames)).step_by(2).collect::<Vec<_>>().concat();
         }
         self.stride *= 2;
@@ -212,8 +255,12 @@ mod tests {
             (0..62 * 16_000).map(|at| (at as f32 * 0.3).sin() * at as f32 * 1e-6).collect();
         std::fs::write(&path, wav_bytes(&samples, 16_000)).unwrap();
         let (bands, run) = ([MelBands::new(8, 60.0, 7800.0)], Run::silent().unwrap());
-        let reader =
-            Reader { front_end: FrontEnd::new(&[Output::Mel(bands[0])]), filterbanks: &bands, run: &run };
+        let reader = Reader {
+            front_end: FrontEnd::new(&[Output::Mel(bands[0])]),
+            filterbanks: &bands,
+            with_samples: true,
+            run: &run,
+        };
         let recording = Recording::new("long", AudioSource::new(path));
         let [whole, thinned] =
             [10_000, 2000].map(|limit| reader.excerpt(&recording, limit).unwrap().unwrap());
@@ -224,6 +271,8 @@ mod tests {
             excerpt.locate(&kept).map(|at| excerpt.values[0][8 * at.start..8 * at.end].to_vec())
         };
         assert!(frames(&thinned).is_some() && frames(&thinned) == frames(&whole));
+        let at = thinned.locate(&kept).unwrap().start * HOP;
+        assert!((0..HOP).all(|step| (thinned.samples[at + step] - samples[41 * 16_000 + step]).abs() < 1e-4));
         assert_eq!(thinned.locate(&Interval::new(31.0, 31.5, "dropped")), None);
     }
 }

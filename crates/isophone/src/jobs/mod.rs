@@ -9,6 +9,7 @@ pub mod fit;
 pub mod practice;
 pub mod recognize;
 mod screening;
+pub mod search;
 pub mod spectrogram;
 pub mod train;
 pub mod tube;

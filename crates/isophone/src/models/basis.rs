@@ -1,4 +1,4 @@
-//! The basis file, and the two built-in bases.
+//! The basis file, and the built-in bases.
 //!
 //! The header holds the basis as JSON, with each array replaced by the name of its tensor.
 
@@ -10,48 +10,105 @@ use isophone_io::model::ModelFile;
 use ndarray::ArrayD;
 use serde_json::{Value, json};
 
+use crate::models::encoder::EncoderSource;
 use crate::models::source::ModelSource;
-use crate::{Error, Result};
+use crate::{Error, Observer, Result};
 
 /// What `fit` calls its file inside an output folder.
 pub(crate) const FILE_NAME: &str = "intrinsic.basis";
 const KIND: &str = "basis";
-const VERSION: u32 = 1;
+/// Version 2 added encoders and networks, and reads version 1 as it is.
+const VERSION: u32 = 2;
+
+/// A basis that ships with the program, parsed when it is first wanted.
+struct BuiltIn {
+    /// Its band, or its encoder.
+    name: &'static str,
+    bytes: &'static [u8],
+    parsed: OnceLock<Arc<Basis>>,
+}
+
+macro_rules! built_in {
+    ($($name:literal),*) => {[$(BuiltIn {
+        name: $name,
+        bytes: include_bytes!(concat!("../../models/", $name, ".basis")),
+        parsed: OnceLock::new(),
+    }),*]};
+}
+
+/// The built-in basis for a band or an encoder, by its name.
+pub(crate) fn built_in_basis(name: &str) -> Result<Option<Arc<Basis>>> {
+    static BUILT_IN: [BuiltIn; 3] = built_in!("telephone", "wide", "whisper-base");
+    let Some(BuiltIn { bytes, parsed, .. }) = BUILT_IN.iter().find(|known| known.name == name) else {
+        return Ok(None);
+    };
+    if parsed.get().is_none() {
+        let file = ModelFile::from_bytes(bytes, format!("the built-in {name} basis"), KIND, VERSION)?;
+        let _ = parsed.set(restore(file.settings()?, &file)?);
+    }
+    Ok(parsed.get().cloned())
+}
 
 /// The basis in `source`, whatever its band, or else the built-in one for `band`.
 pub fn load_basis(source: Option<&ModelSource>, band: Band) -> Result<Arc<Basis>> {
-    static BUILT_IN: [OnceLock<Arc<Basis>>; 2] = [const { OnceLock::new() }; 2];
-    if let Some(source) = source {
-        return parse(&source.read(FILE_NAME, KIND, VERSION)?);
+    let Some(source) = source else { return Ok(built_in_basis(band.name())?.expect("each band has one")) };
+    let file = source.read(FILE_NAME, KIND, VERSION)?;
+    restore(file.settings()?, &file)
+}
+
+/// The basis that `--basis` and `--encoder` mean: the one given, or else the built-in one for the encoder. `None` if
+/// neither is given.
+pub(crate) fn chosen_basis(
+    basis: Option<&ModelSource>,
+    encoder: Option<&EncoderSource>,
+    observer: &dyn Observer,
+) -> Result<Option<Arc<Basis>>> {
+    match (basis.map(|source| load_basis(Some(source), Band::Wide)).transpose()?, encoder) {
+        (Some(basis), Some(_)) if basis.reduction().is_none() => Err(Error::setting(
+            "the basis was fitted without an encoder; leave out --encoder, or fit one over that encoder",
+        )),
+        (None, Some(encoder)) => built_in_basis(&encoder.name(observer)?)?.map(Some).ok_or(Error::setting(
+            "there is no built-in basis for this encoder; fit one over it, and give that as --basis",
+        )),
+        (basis, _) => Ok(basis),
     }
-    let (parsed, bytes): (_, &[u8]) = match band {
-        Band::Telephone => (&BUILT_IN[0], include_bytes!("../../models/telephone.basis")),
-        Band::Wide => (&BUILT_IN[1], include_bytes!("../../models/wide.basis")),
-    };
-    if let Some(basis) = parsed.get() {
-        return Ok(basis.clone());
-    }
-    let basis = parse(&ModelFile::from_bytes(bytes, format!("the built-in {band} basis"), KIND, VERSION)?)?;
-    Ok(parsed.get_or_init(|| basis).clone())
 }
 
 /// The contents of a basis file.
 pub fn basis_bytes(basis: &Basis) -> Result<Vec<u8>> {
-    let mut header = serde_json::to_value(basis).map_err(Error::data)?;
     let mut tensors = Vec::new();
-    replace_objects(&mut header, "basis", "dim", &mut |name, array| {
-        tensors.push((name.to_owned(), serde_json::from_value::<ArrayD<f32>>(array).map_err(Error::data)?));
-        Ok(json!({ "tensor": name }))
-    })?;
-    let mut file = ModelFile::new(KIND, VERSION, header);
-    tensors.into_iter().for_each(|(name, values)| file.insert(&name, values));
+    let mut file = ModelFile::new(KIND, VERSION, store(basis, KIND, &mut tensors)?);
+    insert_all(tensors, &mut file);
     Ok(file.to_bytes())
 }
 
-fn parse(file: &ModelFile) -> Result<Arc<Basis>> {
-    let mut header: Value = file.settings()?;
-    let mut tensor = |name: &str, _| serde_json::to_value(file.tensor(name)?).map_err(Error::data);
-    replace_objects(&mut header, "basis", "tensor", &mut tensor)?;
+/// Named arrays on their way into a file.
+pub(crate) type Tensors = Vec<(String, ArrayD<f32>)>;
+
+/// The basis as JSON, with its arrays moved to `tensors` under names that begin with `path`.
+pub(crate) fn store(basis: &Basis, path: &str, tensors: &mut Tensors) -> Result<Value> {
+    let mut header = serde_json::to_value(basis).map_err(Error::data)?;
+    replace_objects(&mut header, path, "dim", &mut |name, array| {
+        tensors.push((name.to_owned(), serde_json::from_value(array).map_err(Error::data)?));
+        Ok(json!({ "tensor": name }))
+    })?;
+    Ok(header)
+}
+
+/// A network's weights are most of a file, and lose nothing that matters as float16.
+pub(crate) fn insert_all(tensors: Tensors, file: &mut ModelFile) {
+    for (name, values) in tensors {
+        if name.contains(".student.") { file.insert_f16(&name, values) } else { file.insert(&name, values) }
+    }
+}
+
+/// The basis that [`store`] made a `header` of.
+pub(crate) fn restore(mut header: Value, file: &ModelFile) -> Result<Arc<Basis>> {
+    let mut tensor = |_: &str, object: Value| {
+        let values = file.tensor(object["tensor"].as_str().unwrap_or_default())?;
+        serde_json::to_value(values).map_err(Error::data)
+    };
+    replace_objects(&mut header, KIND, "tensor", &mut tensor)?;
     let basis: Basis = serde_json::from_value(header).map_err(|cause| file.damaged(&cause.to_string()))?;
     basis.check().map_err(|cause| file.damaged(&cause.to_string()))?;
     Ok(Arc::new(basis))
@@ -86,8 +143,9 @@ mod tests {
 
     #[test]
     fn a_basis_survives_the_round_trip() {
-        assert_eq!(basis_bytes(&load_basis(None, Band::Wide).unwrap()).unwrap(), WIDE);
-        assert_eq!(load_basis(None, Band::Telephone).unwrap().band(), Band::Telephone);
+        let stored = include_bytes!("../../models/telephone.basis");
+        assert!(basis_bytes(&load_basis(None, Band::Telephone).unwrap()).unwrap() == stored);
+        assert_eq!(Band::ALL.map(|band| load_basis(None, band).unwrap().band()), Band::ALL);
     }
 
     #[test]
@@ -96,7 +154,7 @@ mod tests {
             let mut file = ModelFile::from_bytes(WIDE, "edited.basis", KIND, VERSION).unwrap();
             let shape = vec![3; file.tensor(name).unwrap().ndim()];
             file.insert(name, ArrayD::ones(shape));
-            let message = parse(&file).unwrap_err().to_string();
+            let message = restore(file.settings().unwrap(), &file).unwrap_err().to_string();
             assert!(message.contains("edited.basis") && message.contains("inconsistent"), "{message}");
         }
     }

@@ -4,6 +4,7 @@ pub(crate) mod accent;
 pub(crate) mod aligned;
 pub(crate) mod aligner;
 pub(crate) mod basis;
+pub(crate) mod encoder;
 pub(crate) mod passage;
 pub(crate) mod script;
 pub(crate) mod sound_system;

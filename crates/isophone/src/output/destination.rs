@@ -39,6 +39,7 @@ fn last_results(command: &str) -> &'static [&'static str] {
         "align" | "train" => &["unknown_words.csv"],
         "evaluate" => &["discrimination.csv"],
         "recognize" => &["matches.csv"],
+        "search" => &["hits.csv"],
         "utterance" => &["edges.csv"],
         _ => &[],
     }

@@ -8,6 +8,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::frames::choice::FeatureChoice;
+use crate::models::encoder::EncoderSource;
 use crate::models::source::ModelSource;
 
 /// The paths in every setting whose type can hold one, so that a new setting is protected with nothing to list.
@@ -21,7 +22,12 @@ pub(super) fn paths_in<Settings: Args>(settings: &Value) -> Vec<PathBuf> {
             FeatureChoice::Files(folder) => Some(folder),
             _ => None,
         };
-        read(flag, settings, ValueParser::path_buf()).or_else(model).or_else(features)
+        let encoder = || {
+            read::<EncoderSource>(flag, settings, value_parser!(EncoderSource).into())?
+                .folder()
+                .map(PathBuf::from)
+        };
+        read(flag, settings, ValueParser::path_buf()).or_else(model).or_else(features).or_else(encoder)
     };
     Settings::augment_args(Command::new("settings")).get_arguments().filter_map(path_in).collect()
 }

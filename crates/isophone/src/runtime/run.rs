@@ -191,3 +191,22 @@ impl Run {
         Ok(done.into_iter().map(|(_, value)| value).collect())
     }
 }
+
+/// For work that reports progress and needs no threads.
+impl Observer for Run {
+    fn stage(&self, name: &str, steps: usize) {
+        self.observer.stage(name, steps);
+    }
+
+    fn step(&self) {
+        self.observer.step();
+    }
+
+    fn note(&self, text: &str) {
+        Run::note(self, text);
+    }
+
+    fn interrupted(&self) -> bool {
+        self.observer.interrupted()
+    }
+}

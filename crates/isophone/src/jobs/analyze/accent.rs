@@ -7,7 +7,7 @@ use std::collections::HashMap;
 use std::ops::{ControlFlow, Range};
 
 use isophone_core::accent::{Profile, Reference, Sound, accent_distances};
-use isophone_core::features::{Band, FrameRate, Frames, FrontEnd};
+use isophone_core::features::{Band, FrameRate, Frames, FrontEnd, Output};
 use isophone_core::intrinsic::Basis;
 use isophone_core::linalg::scale_to_unit_length;
 use isophone_core::structure::pairs;
@@ -106,7 +106,9 @@ impl AccentTask {
     /// The tokens that could be heard, and in each band their features: a row of unit length for each.
     fn listen(&self, run: &Run) -> Result<(Vec<&Spoken>, Vec<Array2<f32>>)> {
         let bases: Vec<_> = self.bands.iter().map(|&band| load_basis(None, band)).collect::<Result<_>>()?;
-        let front_end = FrontEnd::new(&bases.iter().map(|basis| basis.input()).collect::<Vec<_>>());
+        let front_end = FrontEnd::new(
+            &bases.iter().filter_map(|basis| basis.bands()).map(Output::Mel).collect::<Vec<_>>(),
+        );
         let heard: Vec<Heard> = self
             .parts
             .par_iter()

@@ -1,177 +1,103 @@
-//! Describes words as the method needs, and matches queries with the described examples.
+//! Described examples, and the naming of queries by them.
 
 use std::collections::BTreeSet;
-use std::sync::Arc;
 
-use isophone_core::features::{Band, FrameRate};
-use isophone_core::intrinsic::{self, Basis, Training};
-use isophone_core::recognition::{Method, Recogniser, intrinsic_word, paper_word, structure_word};
-use ndarray::Array2;
+use isophone_core::intrinsic::discrimination::Tag;
+use isophone_core::recognition::{Method, Recogniser, Verdict, distances_between};
+use ndarray::{Array2, ArrayView2};
 use rayon::prelude::*;
 
-use super::Match;
-use super::words::{Reader, SpeakerWords, Word};
-use crate::frames::sample::FRAME_BUDGET;
-use crate::jobs::fit::fit_training;
-use crate::models::basis::load_basis;
+use super::describer::Describer;
+use super::examples::Person;
+use super::results::Match;
+use crate::frames::reader::{Heard, HeardSpeaker, Reader};
 use crate::{Error, Result, Run};
 
-/// With less speech than this, a speaker's own statistics are mostly those of the word.
-const ALONE_SECONDS: f64 = 1.5;
-/// With less speech than this, a fitted basis adds nothing to the built-in one.
-const FITTING_SECONDS: f64 = 30.0;
-
-pub(super) struct Describer<'a> {
-    reader: &'a Reader,
-    band: Band,
-    /// Empty unless the method warps intrinsic spectrograms.
-    bases: Vec<Arc<Basis>>,
+/// All that is costly to find out about the examples.
+pub(super) struct Described {
+    /// Each example's label, and its speaker's number.
+    pub tags: Vec<(String, u32)>,
+    pub words: Vec<Array2<f32>>,
+    pub distances: Array2<f32>,
 }
 
-impl<'a> Describer<'a> {
-    /// Unless a basis is `given`, fits one to the voices' sound. Their transcripts are not used.
+impl Described {
+    /// For queries that are `alone`, each example is described alone too, so that like meets like.
     pub fn new(
-        reader: &'a Reader,
-        band: Band,
-        given: Option<Arc<Basis>>,
-        examples: &[SpeakerWords],
-        queries: &[&SpeakerWords],
-        run: &Run,
-    ) -> Result<Self> {
-        let mut describer = Self { reader, band, bases: given.into_iter().collect() };
-        if reader.method != Method::Dtw || !describer.bases.is_empty() {
-            return Ok(describer);
-        }
-        describer.bases.push(load_basis(None, band)?);
-        let strangers =
-            queries.iter().copied().filter(|voice| !examples.iter().any(|known| known.is_same_person(voice)));
-        let voices: Vec<&SpeakerWords> =
-            examples.iter().chain(strangers).filter(|voice| !describer.is_alone(voice)).collect();
-        if voices.len() > 1 && voices.iter().map(|voice| seconds(voice)).sum::<f64>() >= FITTING_SECONDS {
-            let mut speakers: Vec<_> = voices.iter().map(|voice| describer.frames(&voice.words)).collect();
-            let frames: usize = speakers.iter().flatten().map(|(_, levels)| levels.len()).sum();
-            for words in &mut speakers {
-                *words = words.iter().step_by(frames.div_ceil(FRAME_BUDGET)).copied().collect();
-            }
-            let training = Training { band, speakers, chosen: Vec::new() };
-            match fit_training(&training, intrinsic::FitMethod::Pairs.defaults(), run) {
-                Ok(basis) => describer.bases.push(Arc::new(basis)),
-                Err(Error::Data(_)) => {
-                    run.note("These recordings do not support a basis; using the built-in one alone.")
-                }
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(describer)
-    }
-
-    /// Whether the method has to do without this speaker's statistics.
-    pub fn is_alone(&self, voice: &SpeakerWords) -> bool {
-        self.reader.method == Method::Dtw && seconds(voice) < ALONE_SECONDS
-    }
-
-    fn frames<'w>(&self, words: &'w [Word]) -> Vec<intrinsic::Recording<'w>> {
-        words.iter().map(|word| self.reader.frames(word, self.band)).collect()
-    }
-
-    /// Describes words that are normalised together. Those that fail are reported and left out.
-    fn describe<'w>(&self, words: &'w [Word<'w>], run: &Run) -> Vec<(&'w Word<'w>, Array2<f32>)> {
-        let frames = self.frames(words);
-        let projected: Vec<_> =
-            self.bases.iter().map(|basis| basis.project_speaker(&frames, usize::MAX)).collect();
-        let describe = |(index, word): (usize, &'w Word<'w>)| {
-            let spoken = word.spoken.clone();
-            let described = match self.reader.method {
-                Method::Dtw => Ok(intrinsic_word(
-                    &projected.iter().map(|all| all[index].view()).collect::<Vec<_>>(),
-                    spoken,
-                )),
-                Method::Structure => structure_word(frames[index], self.band, spoken),
-                Method::Paper => paper_word(frames[index], spoken),
-            };
-            Some((word, described.map_err(|cause| run.problem(&word.recording.id, cause)).ok()?))
-        };
-        words.par_iter().enumerate().filter_map(describe).collect()
-    }
-
-    fn describe_voice<'w>(
-        &self,
-        voice: &'w SpeakerWords<'w>,
+        describer: &Describer,
+        reader: &Reader,
+        examples: &[HeardSpeaker],
         alone: bool,
         run: &Run,
-    ) -> Vec<(&'w Word<'w>, Array2<f32>)> {
-        let together = if alone { 1 } else { voice.words.len() };
-        voice.words.par_chunks(together).flat_map(|words| self.describe(words, run)).collect()
+    ) -> Result<Self> {
+        let of_speaker = |(speaker, voice): (usize, &HeardSpeaker)| {
+            let tagged = |(word, described): (&Heard, _)| {
+                ((word.transcript.clone().unwrap_or_default(), speaker as u32), described)
+            };
+            describer.describe(reader, voice, alone, run).into_iter().map(tagged).collect::<Vec<_>>()
+        };
+        let (tags, words): (Vec<_>, Vec<Array2<f32>>) =
+            examples.par_iter().enumerate().flat_map(of_speaker).unzip();
+        let distances =
+            distances_between(describer.method, &Vec::from_iter(words.iter().map(ArrayView2::from)));
+        let distances = distances.map_err(|_| run.nothing_done("no example could be used"))?;
+        Ok(Self { tags, words, distances })
     }
-}
-
-fn seconds(voice: &SpeakerWords) -> f64 {
-    FrameRate::USUAL.seconds(voice.words.iter().map(|word| word.spoken.len()).sum())
 }
 
 pub(super) struct Vocabulary<'a> {
-    describer: &'a Describer<'a>,
-    alone: bool,
     labels: Vec<&'a str>,
-    /// Each speaker of examples, with their examples' numbers.
-    speakers: Vec<(&'a SpeakerWords<'a>, std::ops::Range<usize>)>,
+    people: &'a [Person],
     recogniser: Recogniser,
+    /// Whether a query that matches no example gets a label all the same.
+    force: bool,
 }
 
 impl<'a> Vocabulary<'a> {
-    /// For queries that are `alone`, each example is described alone too, so that like meets like.
-    pub fn new(
-        describer: &'a Describer,
-        examples: &'a [SpeakerWords],
-        alone: bool,
-        run: &Run,
-    ) -> Result<Self> {
-        let described: Vec<_> =
-            examples.par_iter().map(|voice| describer.describe_voice(voice, alone, run)).collect();
-        let mut next = 0;
-        let numbers = described.iter().map(|words| {
-            next += words.len();
-            next - words.len()..next
-        });
-        let speakers = examples.iter().zip(numbers).collect();
-        let label_of = |word: &'a Word| word.transcript.as_deref().unwrap_or_default();
-        let labels = Vec::from_iter(
-            described.iter().flatten().map(|(word, _)| label_of(word)).collect::<BTreeSet<_>>(),
-        );
-        let number = |word| labels.partition_point(|&label| label < label_of(word));
-        let (numbers, words): (Vec<_>, Vec<_>) =
-            described.iter().flatten().map(|(word, described)| (number(word), described.view())).unzip();
-        let recogniser = Recogniser::new(describer.reader.method, &words, numbers);
-        let recogniser = recogniser.map_err(|_| run.nothing_done("no example could be used"))?;
-        Ok(Self { describer, alone, labels, speakers, recogniser })
+    pub fn new(method: Method, described: &'a Described, people: &'a [Person], force: bool) -> Result<Self> {
+        let labels =
+            Vec::from_iter(described.tags.iter().map(|(label, _)| label.as_str()).collect::<BTreeSet<_>>());
+        let tag = |(label, speaker): &(String, u32)| Tag {
+            label: labels.partition_point(|&known| known < label.as_str()),
+            speaker: *speaker,
+        };
+        let (words, tags) =
+            (Vec::from_iter(described.words.iter().map(ArrayView2::from)), described.tags.iter().map(tag));
+        let recogniser = Recogniser::new(method, &words, tags.collect(), described.distances.view());
+        Ok(Self { labels, people, recogniser: recogniser.map_err(Error::data)?, force })
     }
 
-    pub fn name(&self, voice: &SpeakerWords, run: &Run) -> Result<Vec<Match>> {
+    /// Names the described `words` of one speaker.
+    pub fn name(
+        &self,
+        voice: &HeardSpeaker,
+        words: Vec<(&Heard, Array2<f32>)>,
+        run: &Run,
+    ) -> Result<Vec<Match>> {
         // Transcripts mean that accuracy is being measured, which the speaker's own examples would flatter.
-        let measured = voice.words.iter().any(|word| word.transcript.is_some());
-        let own = self.speakers.iter().filter(|(speaker, _)| measured && speaker.is_same_person(voice));
-        let left_out: Vec<usize> = own.flat_map(|(_, examples)| examples.clone()).collect();
-        let panel = self.recogniser.without(&left_out);
-        let name = |(word, described): (&Word, Array2<f32>)| {
+        let (measured, person) = (words.iter().any(|(word, _)| word.transcript.is_some()), Person::of(voice));
+        let own = (0..).zip(self.people).filter(|(_, known)| measured && known.is_same(&person));
+        let panel = self.recogniser.without(&Vec::from_iter(own.map(|(speaker, _)| speaker)));
+        let name = |(word, described): (&Heard, Array2<f32>)| {
             run.check()?;
-            let scores = panel.scores(described.view()).map_err(Error::data)?;
-            let mut ranked: Vec<_> =
-                scores.into_iter().zip(&self.labels).filter(|(score, _)| score.is_finite()).collect();
-            ranked.sort_by(|a, b| b.0.total_cmp(&a.0));
-            let Some(&(score, label)) = ranked.first() else {
+            let Verdict { ranked, is_known } = panel.verdict(described.view()).map_err(Error::data)?;
+            let Some(&(_, score)) = ranked.first() else {
                 run.problem(&word.recording.id, "every example is by this same speaker; add other people's");
                 return Ok(None);
             };
+            let mut labels = ranked.iter().map(|&(label, _)| self.labels[label].to_owned());
+            let transcript = word.transcript.as_deref().map(|said| self.spelling(said));
             Ok(Some(Match {
                 file: word.recording.id.clone(),
-                label: label.to_string(),
+                label: if is_known || self.force { labels.next() } else { None },
                 score,
-                runner_up: ranked.get(1).map(|(_, label)| label.to_string()),
-                transcript: word.transcript.as_deref().map(|said| self.spelling(said).to_owned()),
+                runner_up: labels.next(),
+                is_foreign: transcript
+                    .is_some_and(|said| ranked.iter().all(|&(label, _)| self.labels[label] != said)),
+                transcript: transcript.map(str::to_owned),
             }))
         };
-        let named = self.describer.describe_voice(voice, self.alone, run).into_par_iter().map(name);
-        Ok(named.collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
+        Ok(words.into_par_iter().map(name).collect::<Result<Vec<_>>>()?.into_iter().flatten().collect())
     }
 
     /// The examples' spelling of a transcript that differs from theirs only in case.

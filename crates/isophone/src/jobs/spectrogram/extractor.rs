@@ -5,12 +5,14 @@ use isophone_io::audio;
 
 use super::settings::{Kind, SpectrogramSettings};
 use crate::frames::decode::Signal;
+use crate::frames::encoded::{BAND_WITH_ENCODER, EncodedSource};
 use crate::frames::intrinsic::IntrinsicSource;
 use crate::frames::source::{Features, FrameSource};
 use crate::frames::spectral::{MEL_BANDS, SpectralSource};
 use crate::frames::tracks::TrackSource;
+use crate::models::basis::chosen_basis;
 use crate::runtime::settings::require_within;
-use crate::{Error, Result};
+use crate::{Error, Observer, Result, Silent};
 
 const MOST_MEL_BANDS: usize = 128;
 const CEPSTRA: usize = 13;
@@ -33,8 +35,21 @@ pub struct Extractor {
 impl Extractor {
     /// Fails if the settings do not fit together, or a basis cannot be read.
     pub fn new(settings: &SpectrogramSettings) -> Result<Self> {
-        if settings.basis.is_some() && settings.kind != Kind::Intrinsic {
-            return Err(Error::setting("--basis applies only to --kind intrinsic"));
+        Self::with_observer(settings, &Silent)
+    }
+
+    /// The same, and tells `observer` how the download of an encoder is going.
+    pub fn with_observer(settings: &SpectrogramSettings, observer: &dyn Observer) -> Result<Self> {
+        if (settings.basis.is_some() || settings.encoder.is_some()) && settings.kind != Kind::Intrinsic {
+            return Err(Error::setting("--basis and --encoder apply only to --kind intrinsic"));
+        }
+        let chosen = chosen_basis(settings.basis.as_ref(), settings.encoder.as_ref(), observer)?;
+        if let Some(basis) = chosen.filter(|basis| basis.reduction().is_some()) {
+            if settings.band.is_some() {
+                return Err(Error::setting(BAND_WITH_ENCODER));
+            }
+            let source = EncodedSource::new(basis, settings.encoder.as_ref(), settings.dimensions, observer)?;
+            return Ok(Self { source: Box::new(source) });
         }
         let dimensions =
             |usual, most| require_within("dimensions", settings.dimensions.unwrap_or(usual), 1..=most);

@@ -69,7 +69,7 @@ pub fn spectrogram_each<Kept: Send>(
         require_within("plot-start", settings.plot_start, 0.0..=86_400.0)?;
         require_within("plot-seconds", settings.plot_seconds, 0.1..=120.0)?;
         require_figure_width(settings.figure_width)?;
-        let extractor = Extractor::new(settings)?;
+        let extractor = Extractor::with_observer(settings, run)?;
         let speakers = settings.corpus.speakers(inputs, Layout::WholeRecordings, run)?;
         let attempt = |settings: &SpectrogramSettings, extractor, origins: &Origins| {
             let destination = Destination::open("spectrogram", output, inputs, settings, run)?;
@@ -164,7 +164,7 @@ impl Task for Extraction {
 
     fn run(&self, run: &Run) -> Result<Self::Summary> {
         if self.extractor.get().is_none() {
-            let _ = self.extractor.set(Extractor::new(&self.settings)?);
+            let _ = self.extractor.set(Extractor::with_observer(&self.settings, run)?);
         }
         let signals: Vec<_> =
             self.recordings.iter().map(|recording| Signal::Recording(recording, run)).collect();

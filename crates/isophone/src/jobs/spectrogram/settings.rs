@@ -3,6 +3,7 @@
 use isophone_core::features::Band;
 use serde::{Deserialize, Serialize};
 
+use crate::models::encoder::EncoderSource;
 use crate::models::source::ModelSource;
 use crate::runtime::corpus::CorpusSettings;
 use crate::runtime::settings::default_from_flags;
@@ -45,6 +46,10 @@ pub struct SpectrogramSettings {
     /// Intrinsic basis made by 'fit' [default: built in]
     #[arg(long, value_name = "FILE")]
     pub basis: Option<ModelSource>,
+    /// Compute the intrinsic features over a pretrained encoder: 'whisper-base', 'whisper-small', 'whisper-tiny' or a
+    /// folder; a named one is downloaded once [default: the basis's]
+    #[arg(long, value_name = "NAME")]
+    pub encoder: Option<EncoderSource>,
     /// Components, bins, bands or coefficients to keep [default: as listed under --kind; all components]
     #[arg(long, value_name = "N")]
     pub dimensions: Option<usize>,
