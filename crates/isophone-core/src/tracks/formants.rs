@@ -125,8 +125,8 @@ fn without_blips(tracks: &[Formants]) -> Vec<Formants> {
 fn cheapest_arrivals(neighbour: &Readings, so_far: &Each, frame: &Readings) -> Each {
     let mut arrivals = [f32::MAX; COUNT];
     let mut least = f32::MAX;
-    for from in 0..COUNT {
-        let start = so_far[from] + neighbour.costs[from];
+    for (from, so_far) in so_far.iter().enumerate() {
+        let start = so_far + neighbour.costs[from];
         least = lesser(least, start);
         for (lane, arrival) in arrivals.iter_mut().enumerate() {
             let mut cost = start;
