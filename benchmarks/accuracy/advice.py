@@ -90,7 +90,8 @@ def main(data: Path, work: Path) -> None:
     print("Stress marked in natives:", marked(words[words.accent.str.startswith("english")]))
     print("Stress marked in learners:", marked(words[~words.accent.str.startswith("english")]))
     texts = in_braces(with_stress_moved(phones[phones.accent.str.startswith("english")]))
-    moved = relabel(work / "moved", harness.recordings(data / "accents"), texts)
+    files = {name: data / f"accents/{name}.opus" for name in texts}
+    moved = relabel(work / "moved", files, texts)
     moved_words = harness.table(harness.run("assess", moved, output=work / "moved.out") / "word_scores.csv")
     print("Stress marked when moved in natives' transcripts:", marked(moved_words))
     for side, name in enumerate(["rightly", "moved"]):

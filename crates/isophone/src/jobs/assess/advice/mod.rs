@@ -7,20 +7,18 @@ pub(super) mod tally;
 #[cfg(test)]
 mod tests;
 
-use isophone_core::assessment::{Mark, Sentence};
+use isophone_core::assessment::Sentence;
 use isophone_core::feedback::{Advice, Delivery, Example, Topic};
 
 use self::pairs::PairFinder;
 use self::sounds::{SoundCoach, clearest};
-use self::tally::{Attempt, attempts, ranked};
+use self::tally::{Attempt, attempts, has_many_marks, ranked};
 use crate::language::articulation::Phrasebook;
 use crate::language::lexicon::Lexicon;
 
 const MOST_SOUNDS: usize = 4;
 /// About three sentences. With fewer phones, most sounds have not come up twice.
 const FEWEST_PHONES: usize = 80;
-/// Good speakers get marks on fewer of their phones than this.
-const USUAL_MARKS: f64 = 0.04;
 /// Experts give a fluent learner this total.
 const FLUENT_TOTAL: f32 = 8.0;
 
@@ -44,7 +42,7 @@ impl Coach {
     /// Advice on each sound that was wrong in one reading, the most often wrong first.
     pub fn tips(&self, sentence: &Sentence) -> Vec<Advice> {
         let tokens = attempts(std::slice::from_ref(sentence));
-        let wrong = tokens.iter().filter(|token| token.phone().mark >= Mark::Wrong).map(Attempt::sound);
+        let wrong = tokens.iter().filter(|token| token.is_wrong()).map(Attempt::sound);
         let tip = |(sound, _)| {
             let own: Vec<Attempt> = tokens.iter().copied().filter(|token| token.sound() == sound).collect();
             self.0.describe(sound, &own)
@@ -79,13 +77,11 @@ pub(crate) fn mean_total(sentences: &[Sentence]) -> Option<f32> {
 }
 
 fn without_a_habit(tokens: &[Attempt], total: Option<f32>) -> String {
-    let marks = tokens.iter().filter(|token| token.is_marked()).count();
-    let sure = tokens.iter().copied().filter(|token| token.phone().mark >= Mark::Wrong).collect();
+    let sure = tokens.iter().copied().filter(Attempt::is_wrong).collect();
     let words: Vec<String> = clearest(sure).iter().map(|example| format!("“{}”", example.word)).collect();
-    let has_many_marks = marks as f64 > USUAL_MARKS * tokens.len() as f64;
     if tokens.is_empty() {
         "Record again: no reading could be assessed.".into()
-    } else if has_many_marks && !words.is_empty() {
+    } else if has_many_marks(tokens) && !words.is_empty() {
         format!(
             "Say these words again after a model: {}. No one sound has gone wrong repeatedly.",
             words.join(", ")

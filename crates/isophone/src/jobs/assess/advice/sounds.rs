@@ -5,14 +5,16 @@ use std::collections::BTreeMap;
 use isophone_core::feedback::{Advice, Example, Topic};
 
 use super::pairs::PairFinder;
-use super::tally::{Attempt, advice, examples, ranked, surprise};
+use super::tally::{Attempt, advice, examples, has_many_marks, ranked, surprise};
 use crate::language::articulation::Phrasebook;
 
 /// The shares of a good speaker's tokens of one sound that get any mark, and that are heard in one particular way.
-const USUAL_MARKS: f64 = 0.04;
-pub(in crate::jobs::assess) const USUAL_SUBSTITUTIONS: f64 = 0.015;
+const USUAL_MARKS: f64 = 0.06;
+pub(in crate::jobs::assess) const USUAL_SUBSTITUTIONS: f64 = 0.025;
 /// The same for a habit that runs through many sounds.
 const USUAL_HABIT: f64 = 0.03;
+/// In a reading that is good on the whole, one sound of forty gathers marks by chance, so its marks must be this rare.
+const CHANCE_IN_GOOD_READING: f64 = 1e-4;
 
 const VOICED_AND_VOICELESS: [(&str, &str); 8] =
     [("B", "P"), ("D", "T"), ("G", "K"), ("V", "F"), ("Z", "S"), ("DH", "TH"), ("JH", "CH"), ("ZH", "SH")];
@@ -76,6 +78,7 @@ pub(super) struct SoundCoach {
 impl SoundCoach {
     /// The surest first. A token that a habit explains is not counted again for its sound.
     pub fn advise(&self, mut tokens: Vec<Attempt>) -> Vec<Advice> {
+        let least = if has_many_marks(&tokens) { 0.0 } else { -CHANCE_IN_GOOD_READING.ln() };
         let mut found = Vec::new();
         for habit in HABITS.iter().filter(|_| self.is_english) {
             if let Some(advice) = self.about_habit(habit, &tokens) {
@@ -85,7 +88,8 @@ impl SoundCoach {
         }
         let mut by_sound = BTreeMap::<&str, Vec<Attempt>>::new();
         tokens.into_iter().for_each(|token| by_sound.entry(token.sound()).or_default().push(token));
-        found.extend(by_sound.iter().filter_map(|(sound, tokens)| self.about_sound(sound, tokens)));
+        let sounds = by_sound.iter().filter_map(|(sound, tokens)| self.about_sound(sound, tokens));
+        found.extend(sounds.filter(|&(surprise, _)| surprise > least));
         found.sort_by(|a, b| b.0.total_cmp(&a.0));
         found.into_iter().map(|(_, advice)| advice).collect()
     }
@@ -119,7 +123,7 @@ impl SoundCoach {
             usual_fate(tokens).and_then(|(_, count)| surprise(count, tokens.len(), USUAL_SUBSTITUTIONS));
         let surprise =
             surprise(marks, tokens.len(), USUAL_MARKS).into_iter().chain(of_fate).reduce(f64::max)?;
-        Some((surprise, self.describe(sound, tokens)))
+        tokens.iter().any(Attempt::is_wrong).then(|| (surprise, self.describe(sound, tokens)))
     }
 
     /// Advice on a sound of which some tokens are marked, whether or not that is a habit.

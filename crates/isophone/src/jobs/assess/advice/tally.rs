@@ -16,6 +16,8 @@ const FEWEST_MARKS: usize = 2;
 const CHANCE: f64 = 0.01;
 /// A rarer slip is not worth a lesson, however sure it is.
 const LEAST_SHARE: f64 = 0.15;
+/// Most good speakers get marks on fewer of their phones than this, whatever their accent and microphone.
+const MANY_MARKS: f64 = 0.07;
 
 /// A word, and where it is among a learner's sentences.
 #[derive(Clone, Copy)]
@@ -71,6 +73,10 @@ impl<'a> Attempt<'a> {
         self.phone().mark != Mark::Good
     }
 
+    pub fn is_wrong(&self) -> bool {
+        self.phone().mark >= Mark::Wrong
+    }
+
     pub fn is_left_out(&self) -> bool {
         self.phone().mark == Mark::Missing
     }
@@ -94,6 +100,10 @@ impl<'a> Attempt<'a> {
         let rest = &self.placed.word.phones[self.index..];
         rest.iter().all(|phone| !is_arpabet_vowel(split_stress(&phone.phone).0))
     }
+}
+
+pub(super) fn has_many_marks(tokens: &[Attempt]) -> bool {
+    tokens.iter().filter(|token| token.is_marked()).count() as f64 > MANY_MARKS * tokens.len() as f64
 }
 
 /// How unlikely `marks` in `tries` are for a speaker who gets the `usual` share, in nats. `None` if they are no habit.

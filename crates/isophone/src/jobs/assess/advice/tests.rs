@@ -1,4 +1,4 @@
-use isophone_core::assessment::{Phone, Word};
+use isophone_core::assessment::{Mark, Phone, Word};
 
 use super::*;
 use crate::language::english::english_dictionary;
