@@ -231,10 +231,9 @@ fn a_long_recording_aligns_as_its_sentences_do_despite_untranscribed_speech() {
     sandbox.write("long/a.txt", labels_of(&expected));
     sandbox.succeeds("align long -o whole");
     let found = tier(&sandbox, "whole/a.TextGrid", "words");
-    let close = found
-        .iter()
-        .zip(&expected)
-        .filter(|(found, expected)| (found.start - expected.start).abs() <= 0.05)
-        .count();
+    let is_found = |word: &&Interval| {
+        found.iter().any(|found| found.label == word.label && (found.start - word.start).abs() <= 0.05)
+    };
+    let close = expected.iter().filter(is_found).count();
     assert!(close as f64 > 0.97 * expected.len() as f64, "{close} of {}", expected.len());
 }

@@ -6,7 +6,7 @@ use ndarray::{ArrayView2, Axis, s};
 use rayon::prelude::*;
 
 use super::align::alignment::AlignedWord;
-use super::align::passes::{AlignmentError, Located, locate};
+use super::align::passes::{AlignmentError, Located, Scrutiny, locate};
 use super::align::scores::Scores;
 use super::align::text::Text;
 use super::network::classifier::{AcousticNetwork, mean_scores};
@@ -123,7 +123,7 @@ impl Model {
         }
         let scores = Scores::heard(networks, &input, within.clone(), text);
         drop(input);
-        locate(text, mel.slice(s![within, ..]), &scores, self.phones())
+        locate(text, mel.slice(s![within, ..]), &scores, self.phones(), Scrutiny::Lenient)
     }
 
     /// `text` has no blends. Unlike alignment, this holds every frame's scores at once: about 15 MB a minute.
@@ -136,7 +136,7 @@ impl Model {
         let together = mean_scores(heard.iter().map(|heard| heard.scores.clone()));
         let scores =
             Scores::new(input.len(), together.ncols(), |frames| together.slice(s![frames, ..]).to_owned());
-        let located = match locate(text, mel, &scores, self.phones()) {
+        let located = match locate(text, mel, &scores, self.phones(), Scrutiny::Strict) {
             Err(AlignmentError::NoSpeech) => Err(Unassessed::NoSpeech),
             _ if input.contrast < LEAST_CLEAR_CONTRAST && input.len() > 100 => Err(Unassessed::PoorAudio),
             outcome => outcome.map_err(|_| Unassessed::Mismatch),

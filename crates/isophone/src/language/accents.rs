@@ -46,10 +46,14 @@ const LEARNERS_CONFUSIONS: [&str; 39] = [
     "OY AO",
 ];
 /// Vowels that one or another native accent says where the dictionary has the first, and before these sounds only.
-const NATIVE_VOWELS: [(&str, &str); 9] = [
+const NATIVE_VOWELS: [(&str, &str); 13] = [
     ("AA AO", ""),
     ("AO AA", ""),
-    ("AE AA", "F TH S N"),
+    ("UW IH IY EY", ""),
+    ("EY AY", ""),
+    ("IY EY", ""),
+    ("OW AY EH", ""),
+    ("AE AA AY", "F TH S N"),
     ("AE EH EY", "N M NG R"),
     ("EH IH", "N M"),
     ("EH EY AE IH ER", "R"),
@@ -59,6 +63,17 @@ const NATIVE_VOWELS: [(&str, &str); 9] = [
 ];
 const WEAK_VOWELS: &str = "AH IH ER UH";
 const VOICED_CONSONANTS: &str = "B D G V DH Z ZH JH M N NG L R W Y";
+
+/// A function word's pronunciation without the consonant that running speech drops, if it has one.
+pub(crate) fn weak_form(word: &str, labels: &[String]) -> Option<Vec<String>> {
+    match labels {
+        [first, rest @ ..] if first == "HH" && is_in("he her him his had has have", word) => {
+            Some(rest.to_vec())
+        }
+        [rest @ .., last] if last == "D" && word == "and" => Some(rest.to_vec()),
+        _ => None,
+    }
+}
 
 /// A sound in its word and sentence. Labels have no stress, and those of pauses are empty.
 #[derive(Clone, Copy)]
@@ -99,6 +114,9 @@ impl Setting<'_> {
         };
         if is_native {
             Change::Native
+        } else if self.is_word_final && matches!((self.phone, heard), ("G", "K") | ("B", "P")) {
+            // Natives half devoice these, so only a clear case counts.
+            Change::Other(0.0)
         } else if LEARNERS_CONFUSIONS.iter().any(|row| lists(row, self.phone, heard)) {
             Change::Typical
         } else {
@@ -130,7 +148,9 @@ impl Setting<'_> {
             ("P", "B") | ("T", "D") | ("K", "G") | ("B", "P") | ("D", "T") | ("G", "K") if before == "S" => {
                 true
             }
-            ("Z", "S") => self.is_word_final,
+            ("Z", "S") => self.is_word_final || ends_syllable,
+            ("D" | "T", "DH" | "TH") => is_in("DH TH", after),
+            ("V", "B") | ("D", "M" | "N") => self.is_in_weak_word && self.is_word_final,
             ("V", "F") | ("D", "T") => self.is_in_weak_word && !is_in(VOICED_CONSONANTS, after),
             ("TH", "DH") | ("DH", "TH") => self.is_in_weak_word,
             ("DH", "N") => before == "N",

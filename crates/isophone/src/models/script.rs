@@ -6,7 +6,7 @@ use std::ops::Range;
 use isophone_core::acoustic::{self, Phone, Pronunciation, Text, Variants};
 
 use crate::language::lexicon::{Lexicon, Phrase, Word};
-use crate::language::{ipa, non_rhotic};
+use crate::language::{accents, ipa, non_rhotic};
 
 /// What leaving out a word's /r/s costs, in the search's scores.
 const NON_RHOTIC_COST: f32 = 2.5;
@@ -56,7 +56,10 @@ impl<'a> Script<'a> {
         let mut readings = Vec::new();
         for reading in phrase.readings {
             readings.push(self.words.len()..self.words.len() + reading.len());
-            for word in reading {
+            for mut word in reading {
+                if self.lexicon.is_english() && !word.is_fixed {
+                    add_weak_forms(&mut word);
+                }
                 let variants = self.variants(&word);
                 self.text.words.push(variants);
                 self.words.push(word);
@@ -115,4 +118,10 @@ impl<'a> Script<'a> {
         };
         form.into_iter().map(segment).collect()
     }
+}
+
+fn add_weak_forms(word: &mut Word) {
+    let forms = word.pronunciations.iter().filter_map(|labels| accents::weak_form(&word.label, labels));
+    let new: Vec<_> = forms.filter(|form| !form.is_empty() && !word.pronunciations.contains(form)).collect();
+    word.pronunciations.extend(new);
 }

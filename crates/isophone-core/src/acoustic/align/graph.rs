@@ -14,7 +14,7 @@ const PAUSE_COST: f32 = 4.0;
 const UNUSUAL_READING_COST: f32 = 3.0;
 /// For beginning to skip, and for each phrase skipped.
 const SKIP_COST: f32 = 20.0;
-const SKIPPED_WORD_COST: f32 = 14.0;
+pub const SKIPPED_WORD_COST: f32 = 14.0;
 /// A long text is settled as the search goes. With cheap skips, the best path through a weak reading would run ahead,
 /// picking out whichever words suit the sound.
 const LONG_TEXT_SKIP_COST: f32 = 100.0;

@@ -21,6 +21,7 @@ const LEAST_SPEECH_FRAMES: usize = 8;
 const TELLING_RUN: f32 = 3.5;
 const SHORT_TEXT_PHONES: usize = 20;
 const BREAK_COST: f32 = 3.0;
+const BRIEF_TEXT_PHONES: usize = 8;
 /// The mean score of a word's phones at which its confidence is a half, and how fast the log odds change with that.
 const DOUBTFUL_FIT: f32 = -3.5;
 const CONFIDENCE_SLOPE: f32 = 1.5;
@@ -35,6 +36,15 @@ pub enum AlignmentError {
     TooShort { frames: usize, needed: usize },
     #[error("the audio does not seem to be this text; check the transcript and its language")]
     Mismatch,
+}
+
+/// A word or two is little evidence, and testing it refuses some true texts.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Scrutiny {
+    /// It is tested all the same, since a score for the wrong words would mislead.
+    Strict,
+    /// It is believed if it can be placed, and its confidence says how well it fits.
+    Lenient,
 }
 
 /// What a recording makes of its text.
@@ -75,6 +85,7 @@ pub fn locate(
     mel: ArrayView2<f32>,
     scores: &Scores,
     phones: usize,
+    scrutiny: Scrutiny,
 ) -> Result<Located, AlignmentError> {
     let frames = scores.frames();
     if scores.sound_in(0..frames) < LEAST_SPEECH_FRAMES.min(frames / 2).max(1) {
@@ -85,7 +96,10 @@ pub fn locate(
     let path =
         best_path(&graph, frames, &anchors, |frames| scores.get(frames)).expect("any phrase can be skipped");
     let settled = Review::new(text, scores, &Alignment::along(&graph, &path)).settle();
-    check(text, &settled, scores)?;
+    let is_brief = !settled.words.is_empty() && text.phones_in(text.usual_words()) <= BRIEF_TEXT_PHONES;
+    if scrutiny == Scrutiny::Strict || !is_brief {
+        check(text, &settled, scores)?;
+    }
 
     let stretches = settled.stretches(scores);
     let refine = |Stretch { words, frames }: &Stretch| {

@@ -1,7 +1,7 @@
 //! A second look at each place where the first pass found text and audio to disagree.
 //!
 //! The first pass skips words and passes over speech readily, so that nothing drags it off its course. But words that
-//! were skipped right beside speech that was passed over may be that speech, said badly. And a few words in the
+//! were skipped right beside speech that was passed over may be that speech, said badly. And words in the
 //! midst of a long disagreement may have matched by chance.
 
 use std::ops::Range;
@@ -19,6 +19,12 @@ const LEAST_STRAY_FRAMES: usize = 8;
 const LEAST_PHONE_FRAMES: f32 = 2.5;
 /// The evidence that words need to end a dispute.
 const PLAINLY_SAID: f32 = 10.0;
+/// So many words that fit badly are tested even if none was skipped, since any text can be laid over any speech.
+const MANY_WORDS: usize = 15;
+/// The evidence for each phone below which they may then be dropped.
+const CHANCE_EVIDENCE: f32 = -0.7;
+/// A word with less evidence is itself a disagreement.
+const POOR_EVIDENCE: f32 = -1.0;
 /// So few words, in so little speech, are too little to test, and the transcript is believed.
 const FEW_WORDS: usize = 3;
 pub const LITTLE_SPEECH: usize = 150;
@@ -79,8 +85,17 @@ impl<'a> Review<'a> {
     /// Disagreements are one dispute unless plainly said words lie between them.
     fn disputes(&self) -> Vec<Dispute> {
         let mut disputes = Vec::<Dispute>::new();
-        let disagrees =
-            |&gap: &usize| !self.skipped[gap].is_empty() || self.stray_frames(gap) > LEAST_STRAY_FRAMES;
+        let is_poor = |word: usize| {
+            self.text.phrases.len() > MANY_WORDS
+                && word < self.first.words.len()
+                && self.first.evidence(word..word + 1, self.scores) < POOR_EVIDENCE
+        };
+        let disagrees = |&gap: &usize| {
+            !self.skipped[gap].is_empty()
+                || self.stray_frames(gap) > LEAST_STRAY_FRAMES
+                || is_poor(gap)
+                || is_poor(gap.wrapping_sub(1))
+        };
         for gap in (0..self.skipped.len()).filter(disagrees) {
             // Each dispute takes the word on either side along, and no two may take the same.
             let is_slight = |words: Range<usize>| {
@@ -99,15 +114,19 @@ impl<'a> Review<'a> {
         let gaps = dispute.words.start..=dispute.words.end;
         let skipped = self.skipped[gaps.clone()].concat();
         let stray: usize = gaps.map(|gap| self.stray_frames(gap)).sum();
-        if skipped.is_empty() {
+        let phones: usize =
+            self.first.words[dispute.words.clone()].iter().map(|word| word.phones.len()).sum();
+        let is_forced = dispute.words.len() >= MANY_WORDS
+            && self.first.evidence(dispute.words.clone(), self.scores) < CHANCE_EVIDENCE * phones as f32;
+        if skipped.is_empty() && !is_forced {
             return None;
         }
         let (is_few, is_little) = (skipped.len() <= FEW_WORDS, stray <= LITTLE_SPEECH);
         let has_room =
             stray as f32 >= LEAST_PHONE_FRAMES * self.text.phones_in(skipped.iter().copied()) as f32;
-        let restored = (has_room || self.first.words.is_empty())
-            .then(|| self.restored(dispute, &skipped, is_few && is_little));
-        let are_by_chance = !is_few && !is_little && skipped.len() >= dispute.words.len();
+        let is_tried = has_room || is_forced || self.first.words.is_empty();
+        let restored = is_tried.then(|| self.restored(dispute, &skipped, is_few && is_little && !is_forced));
+        let are_by_chance = is_forced || (!is_few && !is_little && skipped.len() >= dispute.words.len());
         restored.flatten().or_else(|| are_by_chance.then(|| self.without_words(dispute)))
     }
 

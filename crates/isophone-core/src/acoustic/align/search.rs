@@ -9,7 +9,7 @@ use std::ops::Range;
 use ndarray::{Array2, ArrayView2};
 
 use super::anchors::Anchor;
-use super::graph::{Graph, Node, Slot};
+use super::graph::{Graph, Node, SKIPPED_WORD_COST, Slot};
 use crate::acoustic::network::layers::position_of_largest;
 use crate::acoustic::phones::Class;
 use crate::simd;
@@ -96,7 +96,7 @@ pub fn best_path(
             path.extend(search.path_to(search.last_state()?));
             return Some(path);
         }
-        let open = search.path_to(search.best_state() as u32);
+        let open = search.path_to(search.best_state(frame, anchors) as u32);
         path.extend(&open[..(2 * open.len()).div_ceil(3)]);
     }
 }
@@ -121,13 +121,21 @@ impl<'a> Search<'a> {
         self.graph.slots[band.start].state..self.graph.slots[band.end].state
     }
 
-    fn best_state(&self) -> usize {
-        let states = self.states(&self.band);
-        states.start + position_of_largest(&self.scores[1..][states])
+    /// The likeliest state at a frame. Paths that are behind the last anchor have still to pay for skipping to it.
+    fn best_state(&self, frame: usize, anchors: &[Anchor]) -> usize {
+        let reached = anchors[..anchors.partition_point(|anchor| anchor.frame < frame)]
+            .last()
+            .map_or(0, |anchor| anchor.phrase);
+        let scores = |slot: usize| &self.scores[1..][self.states(&(slot..slot + 1))];
+        let merit = |slot: usize| {
+            simd::largest(scores(slot)) - SKIPPED_WORD_COST * reached.saturating_sub(slot) as f32
+        };
+        let slot = self.band.start + position_of_largest(&self.band.clone().map(merit).collect::<Vec<_>>());
+        self.graph.slots[slot].state + position_of_largest(scores(slot))
     }
 
     fn next_band(&self, frame: usize, frames: usize, anchors: &[Anchor]) -> Range<usize> {
-        let (best, slots) = (self.graph.slot_of(self.best_state()), self.graph.slots.len() - 1);
+        let (best, slots) = (self.graph.slot_of(self.best_state(frame, anchors)), self.graph.slots.len() - 1);
         let passed = anchors.partition_point(|anchor| anchor.frame < frame);
         let behind = anchors[..passed].last().copied().unwrap_or(Anchor { frame: 0, phrase: 0 });
         let ahead = anchors.get(passed).copied().unwrap_or(Anchor { frame: frames, phrase: slots });
@@ -138,13 +146,13 @@ impl<'a> Search<'a> {
         let end = slots.min(furthest + margin);
         let start = if anchors.is_empty() { best } else { best.min(behind.phrase) }.saturating_sub(margin);
         // A transcript may run on far beyond its recording, and then the end of the text is no guide.
-        let end = if passed == anchors.len() { end.min(start + WIDEST_BAND) } else { end };
+        let end = if passed == anchors.len() { end.min(best + WIDEST_BAND / 2) } else { end };
         start.max(self.band.start).max(end.saturating_sub(WIDEST_BAND))..end
     }
 
     fn advance(&mut self, rows: ArrayView2<f32>, first_frame: usize, band: Range<usize>) {
         let (old, states) = (self.states(&self.band), self.states(&band));
-        let best = self.scores[1 + self.best_state()].max(IMPOSSIBLE);
+        let best = simd::largest(&self.scores[1..][old.clone()]).max(IMPOSSIBLE);
         self.scores[1..][old.clone()].iter_mut().for_each(|score| *score -= best);
         for (row, frame) in rows.rows().into_iter().zip(first_frame..) {
             let row = row.to_slice().expect("rows are contiguous");

@@ -25,7 +25,7 @@ struct Delivery {
 /// The log odds that a word was not said, if the audio fits better without it by `gain`. The weights are of a logistic
 /// regression on words that were cut out of recordings. A speaker whose words all fit badly has the benefit of the doubt.
 fn unsaid_log_odds(gain: f32, word: Delivery, usual: Delivery) -> f32 {
-    const BIAS: f32 = -8.4;
+    const BIAS: f32 = -8.7;
     const USUAL_GAIN: f32 = 8.0;
     const SLOWEST_PACE: f32 = 13.0;
     const FIT_WEIGHT: f32 = 1.0;

@@ -7,7 +7,7 @@ use rand::RngExt;
 
 use super::alignment::{AlignedWord, Alignment};
 use super::graph::Graph;
-use super::passes::{AlignmentError, Located, locate};
+use super::passes::{AlignmentError, Located, Scrutiny, locate};
 use super::scores::Scores;
 use super::search::best_path;
 use super::text::{Phrase, Text};
@@ -61,7 +61,7 @@ fn reading(words: &[Variants], noise: f32, random: &mut Generator) -> (Array2<f3
 
 fn located(text: &Text, rows: &Array2<f32>) -> Result<Located, AlignmentError> {
     let scores = Scores::new(rows.nrows(), rows.ncols(), |frames| rows.slice(s![frames, ..]).to_owned());
-    locate(text, Array2::zeros((rows.nrows(), BANDS)).view(), &scores, PHONES)
+    locate(text, Array2::zeros((rows.nrows(), BANDS)).view(), &scores, PHONES, Scrutiny::Strict)
 }
 
 fn spans(words: &[AlignedWord]) -> Vec<Range<usize>> {

@@ -3,7 +3,7 @@
 use ndarray::{Array2, s};
 
 use super::corpus::Utterance;
-use crate::acoustic::align::passes::locate;
+use crate::acoustic::align::passes::{Scrutiny, locate};
 use crate::acoustic::align::scores::Scores;
 use crate::acoustic::align::text::{Blend, Text};
 use crate::acoustic::network::classifier::AcousticNetwork;
@@ -22,7 +22,8 @@ pub fn blended_labels(network: &AcousticNetwork, blends: &Text, utterance: &Utte
         Array2::from_shape_fn((all.nrows(), classes), |(frame, class)| all[[frame, column(class)]])
     });
     let text = Text { blends: blends.blends.clone(), ..Text::plain(utterance.words.clone()) };
-    let located = locate(&text, utterance.mel.view(), &scores, blends.blends.len()).ok()?;
+    let located =
+        locate(&text, utterance.mel.view(), &scores, blends.blends.len(), Scrutiny::Lenient).ok()?;
     let mut labels = located.alignment.classes;
     located.unwritten.into_iter().for_each(|frames| labels[frames].fill(OTHER));
     Some(labels)

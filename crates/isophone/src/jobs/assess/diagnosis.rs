@@ -24,7 +24,7 @@ const ADDED_VOWEL_COST: f32 = 10.0;
 /// No change is named with a smaller margin, however poor the score.
 const LEAST_MARGIN: f32 = 0.0;
 /// The chances of an error from which a sound is doubtful, and wrong.
-const DOUBTFUL_CHANCE: f32 = 0.2;
+const DOUBTFUL_CHANCE: f32 = 0.23;
 const WRONG_CHANCE: f32 = 0.5;
 /// Below this score a sound is doubtful even if it is like no other phone.
 const POOR_SCORE: f32 = 1.0;
@@ -104,7 +104,8 @@ fn changes(
         .filter(|((heard, _), _)| *heard != setting.phone)
     {
         let cost = match kind {
-            Change::Native => continue,
+            // A vowel that fits in place of a consonant, or the reverse, is only a neighbour's sound.
+            Change::Native | Change::Other(f32::INFINITY) => continue,
             Change::Typical => 0.0,
             Change::Other(distance) => {
                 OTHER_SUBSTITUTION_COST + DISTANCE_COST * distance.min(FURTHEST_DISTANCE)
