@@ -8,7 +8,9 @@ import pytest
 from benchmarks import harness
 
 
-@pytest.mark.parametrize("guide", ["comparing", "vowels", "assessing", "aligning", "features", "commands"])
+@pytest.mark.parametrize(
+    "guide", ["comparing", "accents", "vowels", "assessing", "aligning", "features", "commands"]
+)
 def test_every_command_succeeds(guide, examples, shell, tmp_path):
     shutil.copytree(examples, tmp_path, dirs_exist_ok=True)
     page = (harness.REPOSITORY / f"docs/{guide}.md").read_text("utf-8")

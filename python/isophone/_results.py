@@ -114,7 +114,14 @@ class Spectrograms(Result, Mapping[str, "NDArray[np.float32]"]):
             return frames
         path = f"{self.output}/{recording}.{self._format}"
         if self._format == "csv":
-            return np.loadtxt(path, np.float32, delimiter=",", skiprows=1, ndmin=2)[:, 1:]
+            return np.loadtxt(
+                path,
+                np.float32,
+                delimiter=",",
+                skiprows=1,
+                ndmin=2,
+                converters=lambda cell: float(cell or "nan"),
+            )[:, 1:]
         return np.asarray(np.load(path))
 
     def __iter__(self) -> Iterator[str]:

@@ -6,10 +6,10 @@ use isophone::core::dtw::{self, Metric, Templates};
 use isophone::core::intrinsic::{Eigenmap, Functions, Neighbours, SolverOptions};
 use isophone::core::structure::{Gaussian, bhattacharyya_matrix};
 use isophone::core::tube::Losses;
-use isophone::io::audio::{self, AudioSource};
 use isophone::spectrogram::SpectrogramSettings;
 use isophone::tube::FormantSettings;
 use isophone::{EncoderSource, Observer};
+use isophone_io::audio::{self, AudioSource};
 use ndarray::{Array2, ArrayView2, Axis};
 use numpy::{
     Complex64, IntoPyArray, PyArray1, PyArray2, PyReadonlyArray1, PyReadonlyArray2, PyReadonlyArray3,
@@ -97,7 +97,7 @@ pub fn read_audio(
 
 #[pyfunction]
 pub fn write_file(path: PathBuf, contents: &[u8]) -> PyResult<()> {
-    isophone::io::output::write_file(path, contents).map_err(raise)
+    isophone_io::output::write_file(path, contents).map_err(raise)
 }
 
 #[pyfunction]

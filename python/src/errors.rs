@@ -4,7 +4,7 @@ use std::fmt::Display;
 use std::ops::Neg;
 
 use isophone::Error;
-use isophone::io::ErrorKind;
+use isophone_io::ErrorKind;
 use pyo3::exceptions::PyKeyboardInterrupt;
 use pyo3::{PyErr, PyResult, import_exception};
 

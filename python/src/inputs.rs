@@ -24,7 +24,7 @@ impl GivenInput<'_> {
     pub fn into_input(self) -> PyResult<Input> {
         Ok(match self {
             Self::Audio(id, samples, rate) => Audio::new(&id, samples.as_slice()?, rate).into(),
-            Self::Table { csv } => isophone::io::table::parse(&csv, &[]).map_err(raise)?.into(),
+            Self::Table { csv } => isophone_io::table::parse(&csv, &[]).map_err(raise)?.into(),
             Self::Path(path) => path.into(),
         })
     }

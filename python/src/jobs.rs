@@ -3,13 +3,13 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use isophone::io::corpus::PhoneLabels;
-use isophone::io::labels::Interval;
 use isophone::tube::manifold;
 use isophone::{
     Error, Input, Result, Run, RunSettings, Silent, Table, align, analyze, assess, evaluate, fit, recognize,
     search, spectrogram, train, tube, utterance,
 };
+use isophone_io::corpus::PhoneLabels;
+use isophone_io::labels::Interval;
 use pyo3::prelude::*;
 
 use crate::call::call;

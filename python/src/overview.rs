@@ -1,8 +1,8 @@
 //! The part of an analysis that stays in Rust, to draw figures when they are asked for.
 
 use isophone::core::structure::survey::{self, SpeakerResult};
-use isophone::report::analysis::{Look, figures, speaker_figures};
-use isophone::report::figure::Figure;
+use isophone_report::analysis::{Look, figures, speaker_figures};
+use isophone_report::figure::Figure;
 use pyo3::IntoPyObjectExt;
 use pyo3::exceptions::PyKeyError;
 use pyo3::prelude::*;

@@ -5,7 +5,7 @@ use std::collections::BTreeMap;
 use isophone::core::structure::{
     Category, Estimator, Observation, Recipe, Speech, Structure, System, Tree, path,
 };
-use isophone::report::figure;
+use isophone_report::figure;
 use ndarray::{ArrayView2, Axis};
 use numpy::{IntoPyArray, PyArray2, PyReadonlyArray2};
 use pyo3::prelude::*;
@@ -30,7 +30,7 @@ pub fn structure_of<'py>(
     if !(1..=16).contains(&mixtures) {
         return Err(bad_setting(format!("mixtures is {mixtures}, but must be from 1 to 16")));
     }
-    tokens.iter_mut().for_each(|(.., [phone, ..])| *phone = isophone::io::text::canonical(phone));
+    tokens.iter_mut().for_each(|(.., [phone, ..])| *phone = isophone_io::text::canonical(phone));
     let recipe = Recipe { method: if paper { Estimator::Paper } else { Estimator::Corrected }, mixtures };
     let (py, frames) = (frames.py(), frames.as_array().to_owned());
     let system = patiently(py, None, move || system(frames.view(), &tokens, recipe))?;

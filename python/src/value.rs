@@ -1,8 +1,8 @@
 //! What jobs return, on its way to Python.
 
 use isophone::Table;
-use isophone::io::table::Column;
-use isophone::report::figure::Figure;
+use isophone_io::table::Column;
+use isophone_report::figure::Figure;
 use ndarray::ArrayD;
 use numpy::IntoPyArray;
 use pyo3::IntoPyObjectExt;

@@ -30,6 +30,8 @@
 //! A file that cannot be used does not stop a job: it is listed in [`Run::problems`]. An [`Error`] means that
 //! nothing could be done. The maths, on plain arrays, is in [`core`].
 
+#![deny(missing_docs)]
+
 mod frames;
 mod jobs;
 mod language;
@@ -41,11 +43,11 @@ pub use frames::choice::FeatureChoice;
 pub use frames::source::{Features, Origin};
 pub use isophone_core as core;
 pub use isophone_core::features::{Band, FrameRate};
-pub use isophone_io as io;
 pub use isophone_io::Problem;
-pub use isophone_io::corpus::{Audio, Input};
-pub use isophone_io::table::Table;
-pub use isophone_report as report;
+pub use isophone_io::corpus::{Audio, Input, PhoneLabels};
+pub use isophone_io::labels::Interval;
+pub use isophone_io::table::{Column, Table};
+pub use isophone_report::figure::Figure;
 pub use jobs::{
     align, analyze, assess, demo, evaluate, fit, practice, recognize, search, spectrogram, train, tube,
     utterance,

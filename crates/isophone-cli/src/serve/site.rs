@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::str::FromStr;
 
-use isophone::io::audio;
 use isophone::practice::{Attempt, Exercise, ProgressStore, Tutor, history_table, target_vowel};
 use isophone::{Error, Run};
+use isophone_io::audio;
 use serde::Serialize;
 
 use super::http::{Request, Response};

@@ -31,8 +31,6 @@ pub const RATE: usize = 16_000;
 pub const WINDOW: usize = 400;
 /// Samples from one frame to the next, unless [`FrontEnd::with_hop`] says otherwise.
 pub const HOP: usize = 160;
-/// Frames a second at the usual hop.
-pub const FRAME_RATE: f64 = (RATE / HOP) as f64;
 /// Bins of the Fourier spectrum, from 0 to 8 kHz.
 pub const BINS: usize = FFT_SIZE / 2 + 1;
 

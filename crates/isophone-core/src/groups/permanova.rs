@@ -21,6 +21,9 @@ const SHARE_PER_SCARCITY: f64 = 8.0;
 /// A column goes with the amount of speech only beyond this many times what chance explains of it.
 const BEYOND_CHANCE: f64 = 4.0;
 
+/// A sum of squares of one over tokens below this is rounding error.
+const ROUNDING: f64 = 1e-20;
+
 /// What to test.
 #[derive(Clone, Copy)]
 pub struct Design<'a> {
@@ -191,7 +194,7 @@ impl Design<'_> {
         let by_chance =
             after * (models[1].rank() - models[0].rank()) as f64 / (rows.len() - models[1].rank()) as f64;
         SHARE_PER_SCARCITY
-            * ((before - after - BEYOND_CHANCE * by_chance).max(0.0) / rows.len() as f64).sqrt()
+            * ((before - after - BEYOND_CHANCE * by_chance - ROUNDING).max(0.0) / rows.len() as f64).sqrt()
     }
 }
 

@@ -28,6 +28,7 @@ const OVER_ENCODER: Extent = Extent { frames: 240_000, with_samples: true };
 /// A network needs more speech than a kernel: 200 minutes.
 const TAUGHT: Extent = Extent { frames: 1_200_000, with_samples: true };
 
+/// The options of `fit`.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FitSettings {
@@ -63,6 +64,7 @@ pub struct FitSettings {
     /// Basis over an encoder, for a new basis to learn from; the new one then needs no encoder
     #[arg(long, value_name = "FILE")]
     pub teacher: Option<ModelSource>,
+    /// How the inputs become speakers and recordings.
     #[command(flatten)]
     #[serde(flatten)]
     pub corpus: CorpusSettings,
@@ -100,7 +102,9 @@ impl FitSettings {
 /// A new basis, and what it was fitted on.
 #[derive(Clone, Debug)]
 pub struct Fitted {
+    /// [`basis_bytes`](crate::basis_bytes) gives its file.
     pub basis: Basis,
+    /// How many it heard.
     pub speakers: usize,
     /// The length of the sample, which is all of a corpus of up to about an hour.
     pub seconds: f64,

@@ -20,6 +20,7 @@ use crate::runtime::corpus::{CorpusSettings, Layout};
 use crate::runtime::settings::{default_from_flags, require_within};
 use crate::{Result, Run};
 
+/// The options of `utterance`.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct UtteranceSettings {
@@ -32,6 +33,7 @@ pub struct UtteranceSettings {
     /// Most seconds to take
     #[arg(long, default_value_t = 10.0)]
     pub seconds: f64,
+    /// How the inputs become speakers and recordings.
     #[command(flatten)]
     #[serde(flatten)]
     pub corpus: CorpusSettings,
@@ -41,6 +43,7 @@ default_from_flags!(UtteranceSettings);
 /// The structure of one recording.
 #[derive(Clone, Debug)]
 pub struct Utterance {
+    /// The recording's path below its input, with no extension.
     pub id: String,
     /// Each sound's start and end, in seconds.
     pub events: Vec<(f64, f64)>,

@@ -1,9 +1,3 @@
-//! What a phone label says about its sound, in ARPAbet, IPA or SAMPA.
-//!
-//! One label can be two sounds: `V` is a fricative in ARPAbet and a vowel in SAMPA. So the [`Alphabet`] is told
-//! from a whole inventory first, and then reads each label.
-#![allow(dead_code)]
-
 use serde::{Deserialize, Serialize};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;

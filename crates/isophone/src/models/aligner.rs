@@ -22,6 +22,7 @@ use crate::{Error, Result};
 
 pub(crate) const NO_WORDS: &str = "the transcript has no words";
 
+/// The options that choose the acoustic model and its dictionary.
 #[derive(Clone, Debug, Default, PartialEq, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ModelSettings {
@@ -43,6 +44,7 @@ pub(crate) enum Vowels {
     Usual,
 }
 
+/// An acoustic model with its dictionary, ready to align and assess.
 #[derive(Debug)]
 pub struct Aligner {
     pub(crate) model: SpeechModel,

@@ -9,6 +9,7 @@ use serde::{Deserialize, Deserializer, Serialize};
 use crate::runtime::settings::default_from_flags;
 use crate::{Result, Run};
 
+/// The options that say how inputs become speakers and recordings.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 #[command(next_help_heading = "Reading the corpus")]

@@ -14,6 +14,7 @@ use crate::runtime::cluster::Cluster;
 use crate::runtime::settings::{default_from_flags, require_within};
 use crate::{Error, Result};
 
+/// The options that every command has.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct RunSettings {
@@ -30,9 +31,11 @@ default_from_flags!(RunSettings);
 pub trait Observer: Send + Sync {
     /// A stage of `steps` steps begins.
     fn stage(&self, _name: &str, _steps: usize) {}
+    /// One step of the current stage is done.
     fn step(&self) {}
     /// Something the user should know, such as what was found or assumed.
     fn note(&self, _text: &str) {}
+    /// A file failed, and the job goes on without it.
     fn problem(&self, _problem: &Problem) {}
     /// The job stops with [`Error::Interrupted`] soon after this is true.
     fn interrupted(&self) -> bool {
@@ -56,6 +59,7 @@ pub fn thread_pool(threads: Option<usize>) -> Result<ThreadPool> {
 
 /// One call of a job.
 pub struct Run {
+    /// Of every random choice.
     pub seed: u64,
     pool: Arc<ThreadPool>,
     observer: Arc<dyn Observer>,
@@ -67,6 +71,7 @@ pub struct Run {
 }
 
 impl Run {
+    /// Starts threads of its own.
     pub fn new(settings: &RunSettings, observer: Arc<dyn Observer>) -> Result<Self> {
         Ok(Self::on_pool(Arc::new(thread_pool(settings.threads)?), settings.seed, observer))
     }
@@ -104,6 +109,7 @@ impl Run {
         self.pool.install(work)
     }
 
+    /// Tells the observer that a stage of `steps` steps begins.
     pub fn stage(&self, name: &str, steps: usize) {
         self.observer.stage(name, steps);
     }
@@ -114,10 +120,12 @@ impl Run {
         self.check()
     }
 
+    /// Fails if the user has interrupted the job.
     pub fn check(&self) -> Result<()> {
         if self.observer.interrupted() { Err(Error::Interrupted) } else { Ok(()) }
     }
 
+    /// Tells the user what was found or assumed.
     pub fn note(&self, text: impl Display) {
         self.note_taker()(text.to_string());
     }
@@ -151,6 +159,7 @@ impl Run {
         problems
     }
 
+    /// The notes so far.
     pub fn notes(&self) -> Vec<String> {
         self.notes.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }

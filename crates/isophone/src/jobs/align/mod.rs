@@ -27,9 +27,11 @@ pub(crate) const TASKS: &[Handler] = &[handler::<AlignTask>()];
 /// Alignment needs nothing from a speaker's other recordings, so a prolific speaker is shared among tasks.
 const RECORDINGS_PER_TASK: usize = 32;
 
+/// The options of `align`.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct AlignSettings {
+    /// The acoustic model and dictionary.
     #[command(flatten)]
     #[serde(flatten)]
     pub model: ModelSettings,
@@ -39,6 +41,7 @@ pub struct AlignSettings {
     /// Replace TextGrids that isophone did not write, or that were corrected since
     #[arg(long)]
     pub force: bool,
+    /// How the inputs become speakers and recordings.
     #[command(flatten)]
     #[serde(flatten)]
     pub corpus: CorpusSettings,
@@ -48,9 +51,13 @@ default_from_flags!(AlignSettings);
 /// One speaker's words and phones in one recording. Pauses are gaps.
 #[derive(Clone, Debug)]
 pub struct AlignedRecording {
+    /// The recording's path below its input, with no extension.
     pub id: String,
+    /// Who speaks.
     pub speaker: String,
+    /// The recording's length.
     pub seconds: f64,
+    /// The words that were said, and their phones.
     pub labels: PhoneLabels,
     /// Every word of the transcript in order, those that were not said too.
     pub words: Vec<WordOutcome>,
@@ -58,8 +65,10 @@ pub struct AlignedRecording {
     pub doubts: Vec<Interval>,
 }
 
+/// What `align` found.
 #[derive(Clone, Debug)]
 pub struct Alignments {
+    /// In order of ID.
     pub recordings: Vec<AlignedRecording>,
     /// `file, speaker, word_index, word, start, end, confidence, status`: a row for each word of the transcripts.
     pub alignment: Table,

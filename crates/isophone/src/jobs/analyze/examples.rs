@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
-use isophone_core::features::{BandEvidence, FRAME_RATE, FrontEnd};
+use isophone_core::features::{BandEvidence, FrameRate, FrontEnd};
 use isophone_core::sampling::spread;
 use isophone_io::audio;
 use isophone_io::corpus::{PhoneLabels, Recording};
@@ -100,8 +100,8 @@ impl Sampled {
             let labels = recording.phones().ok().flatten().unwrap_or_else(|| self.labels(&recording.id));
             let first =
                 labels.phones.iter().find(|phone| !is_silence(&phone.label)).map_or(0.0, |phone| phone.start);
-            let skipped = ((first - CONTEXT_SECONDS) * FRAME_RATE).max(0.0) as usize;
-            let start = skipped as f64 / FRAME_RATE;
+            let skipped = FrameRate::USUAL.frame_at(first - CONTEXT_SECONDS);
+            let start = FrameRate::USUAL.seconds(skipped);
             if let Ok((samples, info)) = audio::read_all(&recording.audio.part(start, start + SECONDS_READ)) {
                 read.push((recording, labels, skipped, front_end.frames(&samples)));
                 seconds += info.seconds;
@@ -121,14 +121,15 @@ impl Sampled {
         let projected = projector.project(&inputs, band, projector.dimensions());
         let mut profile = ComponentProfile::default();
         for ((_, labels, skipped, _), frames) in read.iter().zip(&projected) {
-            profile.add(frames.view(), *skipped as f64 / FRAME_RATE, &labels.phones);
+            profile.add(frames.view(), FrameRate::USUAL.seconds(*skipped), &labels.phones);
         }
         let frames =
-            projected[0].slice(s![..projected[0].nrows().min((SECONDS_DRAWN * FRAME_RATE) as usize), ..]);
+            projected[0].slice(s![..projected[0].nrows().min(FrameRate::USUAL.frame_at(SECONDS_DRAWN)), ..]);
         let Ok(clip) = Clip::read(&recording.audio, *skipped..skipped + frames.nrows(), Some(labels)) else {
             return Ok(None);
         };
-        let (start, end) = (clip.frames.start as f64 / FRAME_RATE, clip.frames.end as f64 / FRAME_RATE);
+        let (start, end) =
+            (FrameRate::USUAL.seconds(clip.frames.start), FrameRate::USUAL.seconds(clip.frames.end));
         let stem = || format!("clips/{}/{}", safe_name(&speaker.name), safe_name(&format!("drawn {id}")));
         let sound = destination.sound(recording, start..end, with_audio.then(stem), run)?;
         let figures = [clip.intrinsic_spectrogram(frames), clip.components(frames, &profile)];

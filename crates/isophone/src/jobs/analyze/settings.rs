@@ -15,6 +15,7 @@ use crate::runtime::corpus::CorpusSettings;
 use crate::runtime::settings::{default_from_flags, require_figure_width, require_within};
 use crate::{Error, Result};
 
+/// How the distances between phones are estimated.
 #[derive(Clone, Copy, Debug, PartialEq, clap::ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum DistanceMethod {
@@ -48,6 +49,7 @@ pub enum ChartUnits {
 
 pub(super) const USUAL_DIMENSIONS: usize = 12;
 
+/// The options of `analyze`.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct AnalyzeSettings {
@@ -72,27 +74,34 @@ pub struct AnalyzeSettings {
     /// Analyse everyone in the 'wide' or 'telephone' band [default: the widest that each pair shares]
     #[arg(long)]
     pub band: Option<Band>,
+    /// The acoustic model and dictionary.
     #[command(flatten)]
     #[serde(flatten)]
     pub model: ModelSettings,
+    /// Which tokens count, and under what label.
     #[command(flatten)]
     #[serde(flatten)]
     pub tokens: TokenSettings,
+    /// The columns of a table of measurements.
     #[command(flatten)]
     #[serde(flatten)]
     pub table: TableSettings,
+    /// How groups of speakers are compared.
     #[command(flatten)]
     #[serde(flatten)]
     pub groups: GroupSettings,
+    /// What the report shows.
     #[command(flatten)]
     #[serde(flatten)]
     pub report: ReportSettings,
+    /// How the inputs become speakers and recordings.
     #[command(flatten)]
     #[serde(flatten)]
     pub corpus: CorpusSettings,
 }
 default_from_flags!(AnalyzeSettings);
 
+/// The options that choose and relabel tokens.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 #[command(next_help_heading = "Choosing tokens")]
@@ -115,6 +124,7 @@ pub struct TokenSettings {
     pub recode: Option<PathBuf>,
 }
 
+/// The options for a table of measurements.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 #[command(next_help_heading = "When INPUT is a table of measurements")]
@@ -149,6 +159,7 @@ pub struct GroupSettings {
     pub split_by: Option<String>,
 }
 
+/// The options for the report and its figures.
 #[derive(Clone, Debug, Default, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 #[command(next_help_heading = "The report")]

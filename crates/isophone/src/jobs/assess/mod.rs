@@ -44,6 +44,7 @@ pub(crate) const TASKS: &[Handler] = &[handler::<AssessTask>(), handler::<Refere
 /// A larger group gets its trees as SVG only, since drawing pixels would take longer than assessing.
 const MOST_LEARNERS_WITH_PNG: usize = 40;
 
+/// The options of `assess`.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct AssessSettings {
@@ -54,9 +55,11 @@ pub struct AssessSettings {
     /// Copy the recordings beside the report, so that it can be shared with its sound
     #[arg(long)]
     pub with_audio: bool,
+    /// The acoustic model and dictionary.
     #[command(flatten)]
     #[serde(flatten)]
     pub model: ModelSettings,
+    /// How the inputs become speakers and recordings.
     #[command(flatten)]
     #[serde(flatten)]
     pub corpus: CorpusSettings,
@@ -66,12 +69,19 @@ default_from_flags!(AssessSettings);
 /// The results, and the same as the tables that are written.
 #[derive(Clone, Debug)]
 pub struct Assessments {
+    /// Each learner's sentences and advice.
     pub learners: Vec<Learner>,
+    /// What the learners have in common.
     pub class: ClassSummary,
+    /// A row for each phone of each transcript.
     pub phone_scores: Table,
+    /// A row for each word.
     pub word_scores: Table,
+    /// A row for each sentence.
     pub utterance_scores: Table,
+    /// A row for each learner.
     pub speaker_scores: Table,
+    /// The words whose phones were guessed.
     pub unknown_words: Table,
 }
 

@@ -47,6 +47,7 @@ pub struct EvaluateSettings {
     /// 'wide' or 'telephone' [default: the basis's, else the one that most speakers have]
     #[arg(long, conflicts_with = "basis")]
     pub band: Option<Band>,
+    /// How the inputs become speakers and recordings.
     #[command(flatten)]
     #[serde(flatten)]
     pub corpus: CorpusSettings,

@@ -62,6 +62,7 @@ pub struct RecognizeSettings {
     /// 'wide' or 'telephone' [default: the widest that a speaker and the examples both have]
     #[arg(long, conflicts_with_all = ["basis", "encoder"])]
     pub band: Option<Band>,
+    /// How the inputs become speakers and recordings.
     #[command(flatten)]
     #[serde(flatten)]
     pub corpus: CorpusSettings,

@@ -71,6 +71,7 @@ pub struct SpectrogramSettings {
     /// Width of the drawings in print, such as 85 for one column [default: 269]
     #[arg(long, value_name = "MM")]
     pub figure_width: Option<f64>,
+    /// How the inputs become speakers and recordings.
     #[command(flatten)]
     #[serde(flatten)]
     pub corpus: CorpusSettings,

@@ -40,6 +40,7 @@ const SECONDS_FOR_A_FLAT_START_FROM_SPELLING: f64 = 600.0;
 /// Beyond this many passes over a dictionary, guesses from the spelling get no better.
 const MOST_SPELLING_EPOCHS: f32 = 2.0;
 
+/// The options of `train`.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TrainSettings {
@@ -57,20 +58,25 @@ pub struct TrainSettings {
     /// Passes over the speech; the time taken grows with it
     #[arg(long, value_name = "N", default_value_t = 10.0)]
     pub epochs: f32,
+    /// How the inputs become speakers and recordings.
     #[command(flatten)]
     #[serde(flatten)]
     pub corpus: CorpusSettings,
 }
 default_from_flags!(TrainSettings);
 
+/// A new acoustic model, and what it was trained on.
 #[derive(Clone, Debug)]
 pub struct Trained {
     /// The contents of the model file.
     pub bytes: Vec<u8>,
     /// Where it was written, for `--model`.
     pub path: Option<PathBuf>,
+    /// The phones that it knows.
     pub phones: Vec<String>,
+    /// How many it learnt from.
     pub utterances: usize,
+    /// Their length.
     pub seconds: f64,
     /// Whether `assess` can give scores with it.
     pub has_scorer: bool,

@@ -20,6 +20,7 @@ const AREA: (f64, f64) = (2.0, 8.0);
 const SPREAD: f64 = 0.2;
 const MOST_SECTIONS: usize = 50;
 
+/// The options of `tube manifold`.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct ManifoldSettings {

@@ -14,6 +14,7 @@ use crate::output::destination::{Destination, names_a_file};
 use crate::runtime::settings::{default_from_flags, require_within};
 use crate::{Error, Result, Run};
 
+/// The shape of a vocal tract.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct TractSettings {
@@ -34,6 +35,7 @@ pub struct TractSettings {
 default_from_flags!(TractSettings);
 
 impl TractSettings {
+    /// Fails if the options do not describe one.
     pub fn tract(&self) -> Result<Tract> {
         let symbols =
             || PRESETS.map(|preset| format!("{} ({})", preset.symbol, preset.aliases[0])).join(", ");
@@ -62,9 +64,11 @@ impl TractSettings {
     }
 }
 
+/// The options of `tube formants`.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct FormantSettings {
+    /// The shape of the tract.
     #[command(flatten)]
     #[serde(flatten)]
     pub tract: TractSettings,
@@ -80,6 +84,7 @@ pub struct FormantSettings {
 }
 default_from_flags!(FormantSettings);
 
+/// The resonances of a tract, lowest first.
 pub fn formants(settings: &FormantSettings) -> Result<Vec<Formant>> {
     let losses = Losses { radiation: !settings.no_radiation, tissue: settings.tissue_losses };
     Ok(settings
@@ -88,9 +93,11 @@ pub fn formants(settings: &FormantSettings) -> Result<Vec<Formant>> {
         .formants(require_within("highest", settings.highest, 100.0..=20_000.0)?, losses))
 }
 
+/// The options of `tube say`.
 #[derive(Clone, Debug, clap::Args, Serialize, Deserialize)]
 #[serde(default)]
 pub struct SaySettings {
+    /// The shape of the tract.
     #[command(flatten)]
     #[serde(flatten)]
     pub tract: TractSettings,
