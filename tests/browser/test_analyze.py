@@ -121,7 +121,7 @@ def test_a_contrast_is_saved_as_it_is_shown(demo, open_report):
             page.locator("#contrast").get_by_role("button", name=f"Save {kind}").click()
         saved.append(download.value.path().read_bytes())
     texts = " ".join(ElementTree.fromstring(saved[0]).itertext())
-    assert texts.count("merged (") == 9 and "Distance" in texts and b'class="threshold"' in saved[0]
+    assert texts.count("distinct (") == 9 and "Distance" in texts and b'class="threshold"' in saved[0]
     assert saved[1].startswith(b"\x89PNG")
 
 

@@ -93,7 +93,7 @@ def test_a_sheet_prints_with_its_words_and_sounds(page, report):
     page.goto(f"{report.as_uri()}#sheets=all")
     expect(page.locator(".learner")).to_have_count(4)
     for part in [".word > button", ".phones button", ".advice"]:
-        expect(page.locator(part).first).to_be_visible()
+        expect(page.locator(f"#learner {part}").first).to_be_visible()
 
 
 def test_a_word_plays_by_keyboard_from_a_server_with_no_ranges(page, report):

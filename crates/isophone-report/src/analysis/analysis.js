@@ -283,9 +283,8 @@ function start() {
   showGroups(0, groupVowels);
 
   const names = entities.map(({ name, size }) => (size ? `${name} (mean of ${size})` : name));
-  const [first, second] = groupSides(0) ?? [0, Math.min(1, names.length - 1)];
-  fillChoice("first-choice", names, first, showComparison);
-  fillChoice("second-choice", names, second, showComparison);
+  fillChoice("first-choice", names, 0, showComparison);
+  fillChoice("second-choice", names, Math.min(1, names.length - 1), showComparison);
   showComparison();
 
   fillChoice("recording-choice", index.recordings, 0, showRecording);
