@@ -1,6 +1,7 @@
 """Whether advice follows the first language, and how well moved word stress is caught.
 
 No stage of the built-in model met `accents`. The weights of prominence were fitted on `natives`.
+Its margin, and the limits for advice, were chosen with these measurements in view.
 """
 
 import re

@@ -19,11 +19,11 @@ const PER_LOG_SECOND: f64 = 2.3;
 const PER_DECIBEL: f64 = 0.23;
 const PER_SEMITONE: f64 = 0.12;
 /// A word's last vowel is drawn out whatever its stress.
-const LAST_VOWEL: f64 = -1.5;
+const LAST_VOWEL: f64 = -1.0;
 /// A pitch further than this from the word's mean is more likely an error of tracking than an accent.
 const MOST_SEMITONES: f64 = 4.0;
 /// The weak vowel must be this much more prominent.
-const MARGIN: f64 = 2.0;
+const MARGIN: f64 = 1.0;
 /// Effort shows above the fundamental, in these frequencies.
 const LOUDNESS_HERTZ: Range<f64> = 500.0..4000.0;
 

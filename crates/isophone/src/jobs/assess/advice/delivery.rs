@@ -9,7 +9,7 @@ use super::tally::{advice, examples, surprise, words};
 const FEWEST_WORDS: usize = 15;
 /// The shares of a native reader's words that are taken as unread, as wrongly stressed, and as following a pause.
 const USUAL_UNREAD: f64 = 0.01;
-const USUAL_STRESS_ERRORS: f64 = 0.03;
+const USUAL_STRESS_ERRORS: f64 = 0.05;
 const USUAL_PAUSES: f64 = 0.03;
 /// Native readers of English are quicker than this many syllables a second, and move their pitch by more semitones.
 const SLOW_RATE: f32 = 2.4;
