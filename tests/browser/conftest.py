@@ -1,6 +1,5 @@
 """Every browser test runs in Chromium and in Firefox, where each is installed."""
 
-import os
 import shutil
 import subprocess
 from pathlib import Path
@@ -37,13 +36,8 @@ def browser(request, playwright):
         launched = request.getfixturevalue("launch_chromium")()
     elif Path(playwright.firefox.executable_path).exists():
         launched = playwright.firefox.launch(firefox_user_prefs=FIREFOX_MICROPHONE)
-    elif path := os.environ.get("FIREFOX"):
-        # A stock Firefox, if this Playwright can drive it.
-        launched = playwright.firefox.launch(
-            channel="moz-firefox", executable_path=path, firefox_user_prefs=FIREFOX_MICROPHONE
-        )
     else:
-        pytest.skip("needs `playwright install firefox`, or its path in FIREFOX")
+        pytest.skip("needs `playwright install firefox`")
     yield launched
     launched.close()
 

@@ -26,7 +26,7 @@ async function listen(link, start, end) {
   clearTimeout(stopTimer);
   document.getElementById("player-problem")?.remove();
   try {
-    if (playerLink !== link) await openLink(link);
+    if (playerLink !== link || player.error) await openLink(link);
     player.currentTime = start;
     await player.play();
   } catch (error) {
