@@ -49,6 +49,14 @@ fn distances_equal_the_plain_recurrence() {
 }
 
 #[test]
+fn dot_products_give_the_same_cosine_distances() {
+    let sequences = sequences();
+    let views: Vec<_> = sequences.iter().map(|array| array.view()).collect();
+    let errors = pairwise_cosines(&views).unwrap() - pairwise(&views, Metric::Cosine).unwrap();
+    assert!(errors.iter().all(|error| error.abs() < 1e-5));
+}
+
+#[test]
 fn a_path_costs_the_distance() {
     let sequences = sequences();
     let views: Vec<_> = sequences.iter().map(|array| array.view()).collect();

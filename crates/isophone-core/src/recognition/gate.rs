@@ -15,8 +15,8 @@ const BAR_OFFSET: f64 = -0.19;
 const BAR_SLOPE: f64 = 0.65;
 /// Examples that are copies of each other must not make it stricter than real speakers ever do.
 const HIGHEST_BAR: f64 = -0.2;
-/// For examples by one speaker, or too few to tell.
-const LOWEST_BAR: f64 = -0.72;
+/// For examples by one speaker, two, and more. Among so few, leaving one out makes the rest look worse than they are.
+const LOWEST_BARS: [f64; 3] = [-0.72, -0.6, -0.5];
 const LEAST_TRIALS: usize = 6;
 
 /// `ranked` has each label that has `members` with its score, best first.
@@ -32,11 +32,12 @@ pub(super) fn confidence(distances: ArrayView1<f32>, members: &[Vec<usize>], ran
         - distance(&ranked[0]) / median(ranked[1..].iter().map(distance)).max(f64::EPSILON)
 }
 
-/// The confidence that a query needs, from that of known words by speakers who were left out.
-pub(super) fn bar(mut trials: Vec<f64>) -> f64 {
+/// The confidence that a query needs, from that of known words by those of the `speakers` who were left out.
+pub(super) fn bar(mut trials: Vec<f64>, speakers: usize) -> f64 {
     if trials.len() < LEAST_TRIALS {
-        return LOWEST_BAR;
+        return LOWEST_BARS[0];
     }
     trials.sort_by(f64::total_cmp);
-    (BAR_OFFSET + BAR_SLOPE * trials[trials.len() / 10]).clamp(LOWEST_BAR, HIGHEST_BAR)
+    (BAR_OFFSET + BAR_SLOPE * trials[trials.len() / 10])
+        .clamp(LOWEST_BARS[speakers.clamp(1, LOWEST_BARS.len()) - 1], HIGHEST_BAR)
 }

@@ -129,7 +129,7 @@ impl Recogniser {
 
     /// Judges as if the examples of these `speakers` had never been given.
     pub fn without(&self, speakers: &[u32]) -> Panel<'_> {
-        let bar = || gate::bar(self.trials(speakers));
+        let bar = || self.bar(speakers);
         let bar = if speakers.is_empty() { *self.usual_bar.get_or_init(bar) } else { bar() };
         Panel { bar, ..self.open_panel(speakers) }
     }
@@ -144,8 +144,8 @@ impl Recogniser {
         Panel { recogniser: self, members, weights, bar: f64::NEG_INFINITY }
     }
 
-    /// The confidence of some speakers' examples, each judged by the other speakers' where those have its label.
-    fn trials(&self, without: &[u32]) -> Vec<f64> {
+    /// From the confidence of some speakers' examples, each judged by the other speakers' where those have its label.
+    fn bar(&self, without: &[u32]) -> f64 {
         let speakers: BTreeSet<u32> = self.tags.iter().map(|tag| tag.speaker).collect();
         let speakers: Vec<u32> = speakers.into_iter().filter(|speaker| !without.contains(speaker)).collect();
         let of_speaker = |at: usize| {
@@ -161,7 +161,7 @@ impl Recogniser {
         } else {
             0
         };
-        spread(speakers.len(), count).flat_map(of_speaker).collect()
+        gate::bar(spread(speakers.len(), count).flat_map(of_speaker).collect(), speakers.len())
     }
 }
 

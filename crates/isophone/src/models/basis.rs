@@ -38,7 +38,7 @@ macro_rules! built_in {
 
 /// The built-in basis for a band or an encoder, by its name.
 pub(crate) fn built_in_basis(name: &str) -> Result<Option<Arc<Basis>>> {
-    static BUILT_IN: [BuiltIn; 3] = built_in!("telephone", "wide", "whisper-base");
+    static BUILT_IN: [BuiltIn; 4] = built_in!("telephone", "wide", "whisper-tiny", "whisper-base");
     let Some(BuiltIn { bytes, parsed, .. }) = BUILT_IN.iter().find(|known| known.name == name) else {
         return Ok(None);
     };
