@@ -21,6 +21,8 @@ const DISTANCE_COST: f32 = 0.4;
 const FURTHEST_DISTANCE: f32 = 10.0;
 const OMISSION_COST: f32 = 8.0;
 const ADDED_VOWEL_COST: f32 = 10.0;
+/// A substitute that fits worse than this is not looked into.
+const HOPELESS_FIT: f32 = -6.0;
 /// No change is named with a smaller margin, however poor the score.
 const LEAST_MARGIN: f32 = 0.0;
 /// The chances of an error from which a sound is doubtful, and wrong.
@@ -39,6 +41,8 @@ pub(super) fn diagnose(words: &mut [Word], rivals: &[&Rivals], lexicon: &Lexicon
         .flat_map(|(index, word)| (0..word.phones.len()).map(move |at| (index, at)))
         .collect();
     let phone_at = |place: usize| places.get(place).map(|&(word, at)| &words[word].phones[at]);
+    let is_weak: Vec<bool> =
+        words.iter().map(|word| function_words().any(|weak| weak == word.word)).collect();
     let verdict = |(place, rivals): (usize, &&Rivals)| {
         let (word, at) = (&words[places[place].0], places[place].1);
         let phone = &word.phones[at];
@@ -52,7 +56,7 @@ pub(super) fn diagnose(words: &mut [Word], rivals: &[&Rivals], lexicon: &Lexicon
             phone: own,
             after,
             is_word_final: at + 1 == word.phones.len(),
-            is_in_weak_word: function_words().any(|weak| weak == word.word),
+            is_in_weak_word: is_weak[places[place].0],
             is_unstressed: split_stress(&phone.phone).1 == Some(0),
         };
         judged(phone, changes(phone, &setting, rivals, lexicon))
@@ -82,27 +86,19 @@ fn changes(
     lexicon: &Lexicon,
 ) -> Vec<(Option<String>, f32)> {
     let is_english = lexicon.is_english();
-    let kinds: Vec<Change> = lexicon
+    let others = lexicon
         .phones
         .iter()
-        .map(|heard| if is_english { setting.substitution(heard) } else { Change::Other(0.0) })
-        .collect();
-    // An error must fit better than anything that a native might say.
-    let natives = kinds
-        .iter()
         .zip(&rivals.substitutes)
-        .filter(|(kind, _)| **kind == Change::Native)
-        .map(|(_, &fit)| fit);
+        .filter(|(heard, fit)| **fit > HOPELESS_FIT && *heard != setting.phone);
+    let kind = |heard: &str| if is_english { setting.substitution(heard) } else { Change::Other(0.0) };
+    let substitutes: Vec<_> = others.map(|(heard, &fit)| (heard, kind(heard), fit)).collect();
+    // An error must fit better than anything that a native might say.
+    let natives = substitutes.iter().filter(|(_, kind, _)| *kind == Change::Native).map(|&(.., fit)| fit);
     let native_fit = natives.fold(0.0, f32::max);
     let margin = |fit: f32, cost: f32| fit - native_fit - cost;
     let mut changes = Vec::new();
-    for ((heard, kind), &fit) in lexicon
-        .phones
-        .iter()
-        .zip(&kinds)
-        .zip(&rivals.substitutes)
-        .filter(|((heard, _), _)| *heard != setting.phone)
-    {
+    for (heard, kind, fit) in substitutes {
         let cost = match kind {
             // A vowel that fits in place of a consonant, or the reverse, is only a neighbour's sound.
             Change::Native | Change::Other(f32::INFINITY) => continue,
@@ -145,7 +141,7 @@ fn error_chance(phone: &Phone, margin: f32) -> f32 {
 fn judged(phone: &Phone, changes: Vec<(Option<String>, f32)>) -> Phone {
     let own = Some(phone.phone.clone());
     let (likeliest, margin) =
-        changes.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((None, f32::MIN));
+        changes.into_iter().max_by(|a, b| a.1.total_cmp(&b.1)).unwrap_or((None, HOPELESS_FIT));
     let error_chance = error_chance(phone, margin);
     let (mark, heard) = match likeliest {
         _ if error_chance < DOUBTFUL_CHANCE || margin < LEAST_MARGIN => (
