@@ -56,6 +56,15 @@ def test_the_class_page_says_what_to_teach(page, report, check_access):
     check_access()
 
 
+def test_a_confusion_gives_its_evidence(page, speak, tmp_path):
+    said = "The shap will lav the gran field. The bad cat sat on a black mat. Plaz slap on the batch."
+    text = "The sheep will leave the green field. The bad cat sat on a black mat. Please sleep on the beach."
+    output = harness.run("assess", speak(said, tmp_path / "a.wav"), "--text", text, output=tmp_path / "out")
+    page.goto((output / "report.html").as_uri())
+    evidence = re.compile(r"/æ/ and /i/ (are said|differ only|show no).*/i/ was heard as /æ/ \d times in 7")
+    expect(page.locator("#learner")).to_contain_text(evidence)
+
+
 def test_names_stay_text_and_every_recording_is_accounted_for(page, report):
     page.goto(report.as_uri())
     expect(page.locator("#findings")).to_contain_text("2 sentences could not be assessed")

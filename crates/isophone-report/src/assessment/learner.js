@@ -60,9 +60,9 @@ function confusionView({ phones, tokens, swapped, distance, verdict }) {
   const swap = (side, own, other) =>
     swapped[side] > 0 && `${own} was heard as ${other} ${swapped[side]} times in ${tokens[side]}`;
   const state = {
-    merged: "are said alike",
-    close: "differ only slightly",
-    unclear: "show no clear difference",
+    Merged: "are said alike",
+    Close: "differ only slightly",
+    Unclear: "show no clear difference",
   };
   return element(
     "li",

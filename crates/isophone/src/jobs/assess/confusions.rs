@@ -19,6 +19,8 @@ use crate::language::phones::Alphabet;
 const CEPSTRA: usize = 12;
 /// With fewer tokens of either sound, their distance is mostly chance.
 const FEWEST_TOKENS: usize = 4;
+/// Native speakers often have two tokens of a pair heard as each other.
+const FEWEST_SWAPS: usize = 3;
 
 /// One phone as it was said.
 pub(super) struct Spoken {
@@ -62,6 +64,7 @@ pub(super) fn confusions(sentences: &[Sentence], tokens: &[Spoken]) -> Vec<Confu
     }
     swaps.retain(|pair, swapped| {
         (0..2).all(|side| count(pair[side]) >= FEWEST_TOKENS)
+            && swapped[0] + swapped[1] >= FEWEST_SWAPS
             && (0..2).any(|side| surprise(swapped[side], count(pair[side]), USUAL_SUBSTITUTIONS).is_some())
     });
     if swaps.is_empty() {

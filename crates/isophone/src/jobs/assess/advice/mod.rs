@@ -90,6 +90,8 @@ fn without_a_habit(tokens: &[Attempt], total: Option<f32>) -> String {
         "Read a few more sentences: there is too little yet to show a habit.".into()
     } else if total.is_some_and(|total| total < FLUENT_TOTAL) {
         "Listen to a model and repeat whole sentences after it. No one sound stands out.".into()
+    } else if words.len() > 1 {
+        format!("No habit stands out. Listen again to {}, which each had a sound marked.", words.join(", "))
     } else {
         "Nothing stands out to practise in these readings.".into()
     }
