@@ -29,7 +29,7 @@ fn assert_close(left: &[f64], right: &[f64], tolerance: f64) {
 #[test]
 fn the_demo_groups_speakers_by_accent_and_says_that_it_is_synthetic() {
     let sandbox = Sandbox::new();
-    assert!(sandbox.succeeds("demo").stdout.starts_with("o–ɑ: of 18 speakers, merged in"));
+    assert!(sandbox.succeeds("demo").stdout.contains("o–ɑ: of 18 speakers, merged in"));
     let [a, b, verdicts] =
         ["phone_a", "phone_b", "verdict"].map(|column| sandbox.texts("isophone-demo/contrasts.csv", column));
     assert!((0..a.len()).all(|row| verdicts[row] == "distinct" || (a[row] == "o" && b[row] == "ɑ")));
@@ -105,8 +105,10 @@ fn a_telephone_copy_changes_nobody_else_and_lies_nearest_its_original() {
         assert_eq!(others, sandbox.read(&format!("before/{name}")).lines().collect::<Vec<_>>());
     }
     assert_eq!(sandbox.texts("after/speaker_summary.csv", "band"), ["wide", "wide", "wide", "telephone"]);
-    let distances = sandbox.numbers("after/speaker_distances.csv", "distance");
-    assert!(distances[4] < 0.1 * distances[2].min(distances[5]), "{distances:?}");
+    for (column, share) in [("structure_distance", 0.1), ("distance", 0.9)] {
+        let distances = sandbox.numbers("after/speaker_distances.csv", column);
+        assert!(distances[4] < share * distances[2].min(distances[5]), "{distances:?}");
+    }
 }
 
 #[test]

@@ -67,8 +67,8 @@ fn recoding_finds_a_merger_before_nasals() {
 #[test]
 fn new_fave_output_needs_no_flags() {
     let sandbox = with_table();
-    let point = |(id, [speaker, phone, word, _, first, second]): (usize, &[String; 6])| {
-        format!("{first},{second},2500,{speaker},0-0-{id},group_0,{phone},0,{word},#,#\n")
+    let point = |(id, [speaker, phone, word, next, first, second]): (usize, &[String; 6])| {
+        format!("{first},{second},2500,{speaker},0-0-{id},group_0,{phone},0,{word},#,{next}\n")
     };
     // Tracks have several rows for each token.
     let rows: String = formants().iter().enumerate().map(|row| point(row).repeat(3)).collect();

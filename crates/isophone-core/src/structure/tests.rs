@@ -197,7 +197,7 @@ fn squares_are_unbiased_and_intervals_cover() {
 fn a_merger_is_called_merged_only_on_enough_tokens_and_seldom_rejected() {
     let mut generator = generator(6, 0);
     let mut merger = |count| simulated(count, 12, &mut generator, apart(0.0));
-    assert!(share(600, || merger(10).estimate.p_value < 0.05) < 0.07);
+    assert!(share(3000, || merger(10).estimate.p_value < 0.05) < 0.07);
     assert!(share(200, || merger(40).verdict == Some(Verdict::Merged)) > 0.9);
     assert_eq!(share(50, || merger(8).verdict == Some(Verdict::Merged)), 0.0);
     let mut verdict = |distance| simulated(300, 2, &mut generator, apart(distance)).verdict;

@@ -160,6 +160,8 @@ fn is_title(rows: &[Row], index: usize) -> bool {
     let phones: HashSet<&str> =
         below.iter().take(COMPARED).flat_map(|entry| &entry.fields).map(String::as_str).collect();
     let has_short_phones = !last.fields.iter().any(|field| is_long(field));
-    let is_strange = |field: &String| is_long(field) && !phones.contains(field.as_str());
+    // HTK gives the word again, in brackets.
+    let is_strange =
+        |field: &String| is_long(field) && !field.starts_with('[') && !phones.contains(field.as_str());
     has_short_phones && row.fields.iter().take_while(|field| *field != "#").any(is_strange)
 }

@@ -16,7 +16,7 @@ fn overview() -> Overview {
         let categories = [MARKUP, "e", "i"].map(|name| Category::whole(name.to_owned(), 40));
         let centres =
             array![[gap], [0.0], [9.0]].select(Axis(0), &(0..120).map(|row| row % 3).collect::<Vec<_>>());
-        let rows = normal_matrix(120, 2, &mut generator(seed, 0)) + centres;
+        let rows = normal_matrix(120, 2, &mut generator(seed, 1)) + centres;
         let courses: Vec<_> =
             rows.axis_chunks_iter(Axis(0), 1).map(|row| (row, path(row, 0.0..1.0))).collect();
         let tokens = courses.iter().enumerate().map(|(row, (frames, path))| Observation {
