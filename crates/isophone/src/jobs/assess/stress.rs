@@ -23,7 +23,7 @@ const LAST_VOWEL: f64 = -1.0;
 /// A pitch further than this from the word's mean is more likely an error of tracking than an accent.
 const MOST_SEMITONES: f64 = 4.0;
 /// The weak vowel must be this much more prominent.
-const MARGIN: f64 = 1.0;
+const MARGIN: f64 = 0.8;
 /// Effort shows above the fundamental, in these frequencies.
 const LOUDNESS_HERTZ: Range<f64> = 500.0..4000.0;
 
