@@ -173,7 +173,7 @@ def test_a_cluster_gives_the_same_results(examples, fitted):
 
 def run(isophone, folder, *arguments, **variables):
     """With an empty cache of its own."""
-    package.tube.say("i", output=folder / "a.wav")
+    package.tube.say(preset="i", output=folder / "a.wav")
     settings = {"HF_HUB_CACHE": str(folder / "cache"), "HF_HUB_OFFLINE": "", "HF_TOKEN": "", **variables}
     command = [isophone, "spectrogram", "a.wav", "-o", "out", *arguments]
     return subprocess.run(

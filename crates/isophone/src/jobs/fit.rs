@@ -61,7 +61,7 @@ pub struct FitSettings {
     /// The encoder's layers to read, comma-separated and counted from 1 [default: two late ones]
     #[arg(long, value_name = "N", value_delimiter = ',')]
     pub layers: Vec<usize>,
-    /// Basis over an encoder, for a new basis to learn from; the new one then needs no encoder
+    /// Basis over an encoder, for a new basis to learn from; the new one then needs no encoder [default: none]
     #[arg(long, value_name = "FILE")]
     pub teacher: Option<ModelSource>,
     /// How the inputs become speakers and recordings.

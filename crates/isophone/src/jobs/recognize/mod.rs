@@ -53,7 +53,7 @@ pub struct RecognizeSettings {
     /// named one is downloaded once [default: the basis's]
     #[arg(long, value_name = "NAME")]
     pub encoder: Option<EncoderSource>,
-    /// Also save the examples' features in this file; given as --examples, it makes later runs quick
+    /// Also save the examples' features in this file; given as --examples, it makes later runs quick [default: none]
     #[arg(long, value_name = "FILE")]
     pub save_examples: Option<PathBuf>,
     /// Give every query its nearest label, even one that matches no example
