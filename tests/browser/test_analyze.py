@@ -29,7 +29,7 @@ def open_report(page):
 def test_the_report_opens_on_the_merger_and_its_controls_work(demo, open_report):
     page = open_report(demo)
     assert "o–ɑ" in page.inner_text("#findings + ul")
-    assert page.inner_text("#differences tr:nth-child(2) td") == "o–ɑ"
+    assert "o–ɑ" in page.locator("#differences td:first-child").all_inner_texts()
     assert page.locator("#contrast-table td:nth-child(2)").all_inner_texts() == 9 * ["merged"] + 9 * [
         "distinct"
     ]

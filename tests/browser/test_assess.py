@@ -57,11 +57,13 @@ def test_the_class_page_says_what_to_teach(page, report, check_access):
 
 
 def test_a_confusion_gives_its_evidence(page, speak, tmp_path):
-    said = "The shap will lav the gran field. The bad cat sat on a black mat. Plaz slap on the batch."
-    text = "The sheep will leave the green field. The bad cat sat on a black mat. Please sleep on the beach."
+    said = "I sink sree sin sings are both sick. Six sad sisters sat on the sand. Sank you for sinking."
+    text = (
+        "I think three thin things are both thick. Six sad sisters sat on the sand. Thank you for thinking."
+    )
     output = harness.run("assess", speak(said, tmp_path / "a.wav"), "--text", text, output=tmp_path / "out")
     page.goto((output / "report.html").as_uri())
-    evidence = re.compile(r"/æ/ and /i/ (are said|differ only|show no).*/i/ was heard as /æ/ \d times in 7")
+    evidence = re.compile(r"/s/ and /θ/ (are said|differ only|show no).*/θ/ was heard as /s/ \d times in 8")
     expect(page.locator("#learner")).to_contain_text(evidence)
 
 
