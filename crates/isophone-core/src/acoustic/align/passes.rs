@@ -21,6 +21,8 @@ const LEAST_SPEECH_FRAMES: usize = 8;
 const TELLING_RUN: f32 = 3.5;
 const SHORT_TEXT_PHONES: usize = 20;
 const BREAK_COST: f32 = 3.0;
+/// A partial reading leaves out no more passages than this.
+const MOST_BREAKS: usize = 3;
 const BRIEF_TEXT_PHONES: usize = 8;
 /// The mean score of a word's phones at which its confidence is a half, and how fast the log odds change with that.
 const DOUBTFUL_FIT: f32 = -3.5;
@@ -153,6 +155,15 @@ fn check(text: &Text, alignment: &Alignment, scores: &Scores) -> Result<(), Alig
     // The more text there is, the better some of it fits by chance.
     let needed = text.phones_in(all.iter().copied());
     if needed == 0 || best_run > TELLING_RUN * (needed.max(SHORT_TEXT_PHONES) as f32).ln() {
+        return Ok(());
+    }
+    // A reader may stop early, and what they did read must then account for the speech.
+    let breaks = (0..skipped.len()).filter(|&gap| is_broken(gap)).count();
+    let is_part = (1..=MOST_BREAKS).contains(&breaks)
+        && text.phones_in(alignment.words.iter().map(|said| said.word)) >= SHORT_TEXT_PHONES
+        && (0..skipped.len())
+            .all(|gap| scores.speech_in(alignment.gap_before(gap)) <= LEAST_UNWRITTEN_FRAMES);
+    if is_part && !alignment.is_mismatch(&text.words, scores) {
         return Ok(());
     }
     match Alignment::forced(&text.words, all, frames, |frames| scores.get(frames)) {
