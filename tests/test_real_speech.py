@@ -9,7 +9,7 @@ from benchmarks.accuracy import contrasts, structure
 
 def test_distance_to_the_natives_follows_the_experts_and_not_the_amount_of_speech(data, tmp_path):
     figures = structure.accent(data, tmp_path)
-    assert figures["r"] <= -0.83
+    assert figures["r, held out"] <= -0.86
     assert abs(figures["drift to natives"]) < 0.3
 
 

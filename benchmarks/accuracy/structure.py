@@ -34,12 +34,12 @@ def first_sentences(corpus: Path, count: int, copy: Path) -> Path:
     return copy
 
 
-def accent(data: Path, work: Path, *options: str) -> dict[str, float]:
+def accent(data: Path, work: Path, *options: str, column: str = "distance") -> dict[str, float]:
     """Agreement with the experts, and drift in SD when each learner has 5 sentences in place of 20."""
     learners, natives = harness.wav_copy(data / "learners"), harness.wav_copy(data / "natives")
     scarce = first_sentences(learners, 5, work / "five")
     full, few = (
-        distances(harness.run("analyze", corpus, natives, *options, output=work / "accent"))
+        distances(harness.run("analyze", corpus, natives, *options, output=work / "accent"), column)
         for corpus in (learners, scarce)
     )
     to_natives = [matrix.loc[names(learners), names(natives)].mean(axis=1) for matrix in (full, few)]
@@ -50,6 +50,8 @@ def accent(data: Path, work: Path, *options: str) -> dict[str, float]:
     )
     return {
         "r": to_natives[0].corr(experts),
+        # The distance by accent was chosen on every second learner, starting with the first.
+        "r, held out": to_natives[0].iloc[1::2].corr(experts),
         **{f"r, {group}": part.corr(experts) for group, part in to_natives[0].groupby(groups)},
         "r, 5 sentences": to_natives[1].corr(experts),
         "drift to natives": (to_natives[1] - to_natives[0]).mean() / to_natives[0].std(),
@@ -118,7 +120,7 @@ def invariance(data: Path, work: Path, change: str, step: int = 1) -> dict[str, 
         between = [apart(a, b) for a in speakers for b in names(natives) if a != b]
         return np.mean([apart(speaker, f"{speaker}-copy") for speaker in speakers]) / np.mean(between)
 
-    nearest = distances(output)[names(natives)].idxmin(axis=1)
+    nearest = distances(output, "structure_distance")[names(natives)].idxmin(axis=1)
     return {
         "structure": share(
             contrasts.pivot(index="speaker", columns=["phone_a", "phone_b"], values="distance")
