@@ -152,7 +152,9 @@ def test_a_teacher_leaves_a_basis_that_needs_no_encoder(examples, tmp_path):
 def test_a_cluster_gives_the_same_results(examples, fitted):
     distributed = pytest.importorskip("distributed")
     words, basis = examples / "word-list", fitted / "my.basis"
-    cluster = distributed.LocalCluster(n_workers=1, threads_per_worker=1, dashboard_address=None, host="127.0.0.1")
+    cluster = distributed.LocalCluster(
+        n_workers=1, threads_per_worker=1, dashboard_address=None, host="127.0.0.1"
+    )
     with cluster, distributed.Client(cluster) as client:
         assert package.fit(words, encoder=fitted / "model", client=client).contents == basis.read_bytes()
         there = package.spectrogram(words, basis=basis, client=client)

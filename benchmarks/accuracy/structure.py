@@ -132,6 +132,10 @@ def invariance(data: Path, work: Path, change: str, step: int = 1) -> dict[str, 
 
 if __name__ == "__main__":
     data, work = harness.data_folder(__doc__), harness.WORK / "structure"
-    recipes = {"default": [], "paper": ["--method", "paper"], "intrinsic": ["--features", "intrinsic"]}
-    print(pd.DataFrame({name: accent(data, work, *options) for name, options in recipes.items()}).round(2))
+    recipes = {
+        "distance": accent(data, work),
+        "structure_distance": accent(data, work, column="structure_distance"),
+        "paper": accent(data, work, "--method", "paper"),
+    }
+    print(pd.DataFrame(recipes).round(2))
     print(pd.DataFrame({change: invariance(data, work, change) for change in CHANGES}).round(2))
