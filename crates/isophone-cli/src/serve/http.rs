@@ -1,14 +1,27 @@
-//! One request and one response on a connection, with limits on size and on waiting.
+//! One request and one response on a connection, for the server's own page only, with limits on size and on waiting.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::net::{Shutdown, TcpStream};
+use std::error::Error;
+use std::net::TcpStream;
 use std::time::Duration;
 
-const LONGEST_HEAD: u64 = 32 << 10;
+use http_body_util::{BodyExt, Full};
+use hyper::body::{Bytes, Incoming};
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper::{HeaderMap, Method, header};
+use hyper_util::rt::{TokioIo, TokioTimer};
+use tokio::io::AsyncWriteExt;
+use tokio::time::timeout;
+
+const LARGEST_UPLOAD_MB: u64 = 25;
 const PATIENCE: Duration = Duration::from_secs(10);
+/// A connection is given up after this long, even if the client stops reading.
+const LONGEST_EXCHANGE: Duration = Duration::from_secs(120);
 /// The page runs only its own script, talks only to this server, and cannot be framed by another site.
 const POLICY: &str = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inline'; img-src data:; \
                       connect-src 'self'; frame-ancestors 'none'";
+
+pub type Request = hyper::Request<Vec<u8>>;
 
 pub struct Response {
     status: u16,
@@ -29,72 +42,80 @@ impl Response {
     pub fn refusal(status: u16, reason: impl ToString) -> Self {
         Self { status, ..Self::file("text/plain; charset=utf-8", reason.to_string()) }
     }
-}
 
-/// A request whose body has not been read, so that it can be refused first.
-pub struct Request<'a> {
-    pub method: String,
-    pub target: String,
-    headers: Vec<(String, String)>,
-    reader: BufReader<&'a TcpStream>,
-}
-
-impl<'a> Request<'a> {
-    fn read(stream: &'a TcpStream) -> Option<Self> {
-        let (mut reader, mut head) = (BufReader::new(stream), Vec::new());
-        let mut limited = (&mut reader).take(LONGEST_HEAD);
-        while limited.read_until(b'\n', &mut head).ok()? > "\r\n".len() {}
-        let mut headers = [httparse::EMPTY_HEADER; 100];
-        let mut parsed = httparse::Request::new(&mut headers);
-        parsed.parse(&head).ok().filter(httparse::Status::is_complete)?;
-        let pair = |header: &httparse::Header| {
-            (header.name.to_lowercase(), String::from_utf8_lossy(header.value).into_owned())
-        };
-        let headers = parsed.headers.iter().map(pair).collect();
-        Some(Self { method: parsed.method?.to_owned(), target: parsed.path?.to_owned(), headers, reader })
-    }
-
-    /// `name` is in lower case.
-    pub fn header(&self, name: &str) -> Option<&str> {
-        self.headers.iter().find(|header| header.0 == name).map(|header| header.1.as_str())
-    }
-
-    pub fn body(&mut self, most_megabytes: u64) -> Result<Vec<u8>, Response> {
-        let length = self.header("content-length").and_then(|length| length.parse::<u64>().ok());
-        let length =
-            length.ok_or_else(|| Response::refusal(411, "The request must state its Content-Length."))?;
-        if length > most_megabytes << 20 {
-            return Err(Response::refusal(
-                413,
-                format!("The upload is over the limit of {most_megabytes} MB; use `isophone assess`."),
-            ));
-        }
-        if self.header("expect").is_some() {
-            let _ = self.reader.get_mut().write_all(b"HTTP/1.1 100 Continue\r\n\r\n");
-        }
-        let mut body = vec![0; length as usize];
-        self.reader.read_exact(&mut body).map_err(|_| Response::refusal(400, "The upload was cut short."))?;
-        Ok(body)
+    fn with_headers(self) -> hyper::http::Result<hyper::Response<Full<Bytes>>> {
+        hyper::Response::builder()
+            .status(self.status)
+            .header(header::CONTENT_TYPE, self.content_type)
+            .header(header::CONTENT_SECURITY_POLICY, POLICY)
+            .header(header::X_CONTENT_TYPE_OPTIONS, "nosniff")
+            .header(header::CACHE_CONTROL, "no-store")
+            .header("cross-origin-resource-policy", "same-origin")
+            .body(self.body.into())
     }
 }
 
-pub fn exchange(mut stream: &TcpStream, answer: impl FnOnce(Request) -> Response) -> io::Result<()> {
-    stream.set_read_timeout(Some(PATIENCE))?;
-    stream.set_write_timeout(Some(PATIENCE))?;
-    // Browsers open spare connections ahead of need, and would take a refusal on one as their next answer.
-    if stream.peek(&mut [0])? == 0 {
-        return Ok(());
+/// Another site can reach this port by a form, which `Origin` gives away, or by pointing its own name at this
+/// computer, which `Host` does.
+fn is_from_own_page(headers: &HeaderMap) -> bool {
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).unwrap_or_default();
+    let (name, port) = host.split_once(':').unwrap_or((host, "80"));
+    ["127.0.0.1", "localhost"].contains(&name)
+        && port.parse::<u16>().is_ok()
+        && headers.get(header::ORIGIN).is_none_or(|origin| *origin == format!("http://{host}"))
+}
+
+/// Reads a request's upload, unless its head is reason enough to refuse it.
+async fn admit(request: hyper::Request<Incoming>) -> Result<Request, Response> {
+    let (head, body) = request.into_parts();
+    if !is_from_own_page(&head.headers) {
+        return Err(Response::refusal(403, "Only isophone's own page on this computer may use this server."));
     }
-    let Response { status, content_type, body } =
-        Request::read(stream).map_or_else(|| Response::refusal(400, "The request cannot be read."), answer);
-    let head = format!(
-        "HTTP/1.1 {status} \r\nContent-Type: {content_type}\r\nContent-Length: {}\r\n\
-         Content-Security-Policy: {POLICY}\r\nX-Content-Type-Options: nosniff\r\nCache-Control: no-store\r\n\
-         Cross-Origin-Resource-Policy: same-origin\r\nConnection: close\r\n\r\n",
-        body.len()
-    );
-    stream.write_all(&[head.as_bytes(), &body].concat())?;
-    stream.shutdown(Shutdown::Write)?;
-    // Closing on an unread upload would reset the connection, and the client would never see why it was refused.
-    io::copy(&mut stream.take(1 << 30), &mut io::sink()).map(drop)
+    if head.method != Method::POST {
+        return Ok(Request::from_parts(head, Vec::new()));
+    }
+    // With both headers, the chunks would say how long the body is.
+    let length = head
+        .headers
+        .get(header::CONTENT_LENGTH)
+        .filter(|_| !head.headers.contains_key(header::TRANSFER_ENCODING));
+    let length = length.and_then(|length| length.to_str().ok()?.parse::<u64>().ok());
+    let length =
+        length.ok_or_else(|| Response::refusal(411, "The request must state its Content-Length."))?;
+    if length > LARGEST_UPLOAD_MB << 20 {
+        let reason =
+            format!("The upload is over the limit of {LARGEST_UPLOAD_MB} MB; use `isophone assess`.");
+        return Err(Response::refusal(413, reason));
+    }
+    match timeout(PATIENCE, body.collect()).await {
+        Ok(Ok(upload)) => Ok(Request::from_parts(head, upload.to_bytes().into())),
+        _ => Err(Response::refusal(400, "The upload was cut short.")),
+    }
+}
+
+/// Serves one connection on the calling thread, which `answer` may keep busy.
+pub fn exchange(
+    stream: TcpStream,
+    answer: &impl Fn(Request) -> Result<Response, Response>,
+) -> Result<(), Box<dyn Error>> {
+    let service = service_fn(|request| {
+        Box::pin(async move {
+            admit(request).await.and_then(answer).unwrap_or_else(|refusal| refusal).with_headers()
+        })
+    });
+    stream.set_nonblocking(true)?;
+    tokio::runtime::Builder::new_current_thread().enable_all().build()?.block_on(async {
+        let connection = http1::Builder::new()
+            .timer(TokioTimer::new())
+            .header_read_timeout(PATIENCE)
+            .keep_alive(false)
+            .half_close(true)
+            .title_case_headers(true)
+            .serve_connection(TokioIo::new(tokio::net::TcpStream::from_std(stream)?), service);
+        let mut stream = timeout(LONGEST_EXCHANGE, connection.without_shutdown()).await??.io.into_inner();
+        stream.shutdown().await?;
+        // Closing on an unread upload would reset the connection, and the client would never see why it was refused.
+        timeout(PATIENCE, tokio::io::copy(&mut stream, &mut tokio::io::sink())).await??;
+        Ok(())
+    })
 }

@@ -69,9 +69,7 @@ pub fn serve(settings: &ServeSettings, run: &Run) -> Result<()> {
             scope.spawn(|| {
                 for stream in listener.incoming().flatten() {
                     // A browser that goes away is no fault of the server.
-                    let _ = http::exchange(&stream, |request| {
-                        site.answer(request, run).unwrap_or_else(|refusal| refusal)
-                    });
+                    let _ = http::exchange(stream, &|request| site.answer(request, run));
                 }
             });
         }

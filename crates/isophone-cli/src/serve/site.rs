@@ -10,7 +10,6 @@ use serde::Serialize;
 
 use super::http::{Request, Response};
 
-const LARGEST_UPLOAD_MB: u64 = 25;
 const WAV: &str = "audio/wav";
 
 pub struct Site {
@@ -35,32 +34,17 @@ impl From<Error> for Response {
     }
 }
 
-/// Another site can reach this port by a form, which `Origin` gives away, or by pointing its own name at this
-/// computer, which `Host` does.
-fn is_from_own_page(request: &Request) -> bool {
-    let host = request.header("host").unwrap_or_default();
-    let (name, port) = host.split_once(':').unwrap_or((host, "80"));
-    ["127.0.0.1", "localhost"].contains(&name)
-        && port.parse::<u16>().is_ok()
-        && request.header("origin").is_none_or(|origin| origin.strip_prefix("http://") == Some(host))
-}
-
 impl Site {
-    pub fn answer(&self, mut request: Request, run: &Run) -> Result<Response, Response> {
-        if !is_from_own_page(&request) {
-            return Err(Response::refusal(
-                403,
-                "Only isophone's own page on this computer may use this server.",
-            ));
-        }
-        let target = request.target.clone();
-        let (path, query) = target.split_once('?').unwrap_or((&target, ""));
-        let query = Query(form_urlencoded::parse(query.as_bytes()).into_owned().collect());
+    pub fn answer(&self, request: Request, run: &Run) -> Result<Response, Response> {
+        let (head, upload) = request.into_parts();
+        let query = Query(
+            form_urlencoded::parse(head.uri.query().unwrap_or_default().as_bytes()).into_owned().collect(),
+        );
         let learner = || query.get::<String>("learner");
         let no_such_page = || Response::refusal(404, "There is no such page.");
-        Ok(match (request.method.as_str(), path) {
+        Ok(match (head.method.as_str(), head.uri.path()) {
             ("GET", "/") => Response::file("text/html; charset=utf-8", self.page.clone()),
-            ("POST", "/assess") => self.assess(request.body(LARGEST_UPLOAD_MB)?, &query, run)?,
+            ("POST", "/assess") => self.assess(upload, &query, run)?,
             ("GET", "/learners") => Response::json(&self.store.learners()),
             ("PUT", "/learners") => Response::json(&self.store.add(&learner()?, None)?),
             ("DELETE", "/learners") => Response::json(&self.store.erase(&learner()?)?),
@@ -83,8 +67,7 @@ impl Site {
             }
             // For a format that isophone reads and the browser does not.
             ("POST", "/wav") => {
-                let (samples, _) =
-                    audio::decode_bytes(request.body(LARGEST_UPLOAD_MB)?).map_err(Error::from)?;
+                let (samples, _) = audio::decode_bytes(upload).map_err(Error::from)?;
                 Response::file(WAV, audio::wav_bytes(&samples, audio::RATE))
             }
             _ => return Err(no_such_page()),
