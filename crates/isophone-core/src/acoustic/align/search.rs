@@ -22,6 +22,8 @@ const ANCHORED_MARGIN: usize = 12;
 const OPEN_MARGIN: usize = 150;
 /// An anchor is close when it is within this many frames.
 const ANCHOR_REACH: usize = 1000;
+/// About what a word gains where it was really said, and so loses by matching earlier speech by chance.
+const EARLY_WORD_COST: f32 = 70.0;
 const WIDEST_BAND: usize = 3000;
 /// Frames for which the band stays in place.
 const BAND_FRAMES: usize = 32;
@@ -121,14 +123,17 @@ impl<'a> Search<'a> {
         self.graph.slots[band.start].state..self.graph.slots[band.end].state
     }
 
-    /// The likeliest state at a frame. Paths that are behind the last anchor have still to pay for skipping to it.
+    /// The likeliest state at a frame. Paths that are behind the last anchor have still to pay for skipping to it, and
+    /// those beyond the next have used up words that are yet to be said.
     fn best_state(&self, frame: usize, anchors: &[Anchor]) -> usize {
-        let reached = anchors[..anchors.partition_point(|anchor| anchor.frame < frame)]
-            .last()
-            .map_or(0, |anchor| anchor.phrase);
+        let (passed, coming) = anchors.split_at(anchors.partition_point(|anchor| anchor.frame < frame));
+        let least = passed.last().map_or(0, |anchor| anchor.phrase);
+        let most = coming.first().map_or(usize::MAX, |anchor| anchor.phrase);
         let scores = |slot: usize| &self.scores[1..][self.states(&(slot..slot + 1))];
         let merit = |slot: usize| {
-            simd::largest(scores(slot)) - SKIPPED_WORD_COST * reached.saturating_sub(slot) as f32
+            simd::largest(scores(slot))
+                - SKIPPED_WORD_COST * least.saturating_sub(slot) as f32
+                - EARLY_WORD_COST * slot.saturating_sub(most) as f32
         };
         let slot = self.band.start + position_of_largest(&self.band.clone().map(merit).collect::<Vec<_>>());
         self.graph.slots[slot].state + position_of_largest(scores(slot))
