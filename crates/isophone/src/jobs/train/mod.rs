@@ -115,7 +115,7 @@ pub fn train(
         for Transcribed { origin, speaker, mel, text, rated } in speech {
             let (words, ratings) = rated
                 .map_or_else(|| (lexicon.words(&text), None), |(words, ratings)| (Ok(words), Some(ratings)));
-            unknown_words.extend(words.iter().flat_map(|words| UnknownWord::among(words)));
+            unknown_words.extend(words.iter().flat_map(UnknownWord::among));
             match words {
                 Ok(words) if words.iter().any(|word| !word.pronunciations[0].is_empty()) => {
                     let words = Script::of_words(&lexicon, ForeignPhones::Nearest, words).text.words;
