@@ -121,7 +121,7 @@ def test_results_pickle_and_display(demo, tmp_path):
     assert figure._repr_svg_().startswith("<svg") and (tmp_path / "tree.png").read_bytes().startswith(
         b"\x89PNG"
     )
-    distances = demo.speaker_distances.set_index(["speaker_a", "speaker_b"]).distance
+    distances = demo.speaker_distances.set_index(["speaker_a", "speaker_b"]).structure_distance
     assert copy.structure("man1").distance(copy.structure("man2")) == pytest.approx(distances["man1", "man2"])
 
 
