@@ -89,7 +89,7 @@ fn parts_of<'a>(turns: &'a [Turn], speaker: Option<&str>, frames: usize) -> Vec<
 pub(crate) fn transcript_of(recording: &Recording, run: &Run) -> Option<Transcript> {
     let transcript = run.attempt(&recording.id, recording.transcript())?;
     if transcript.is_none() {
-        run.problem(&recording.id, "has no transcript; put its words in a .txt or .lab file of the same name, or give --text or --prompts");
+        run.problem(&recording.id, "has no transcript; put its words in a file of the same name, such as a .txt, .lab or .srt, or give --text or --prompts");
     }
     transcript
 }

@@ -254,8 +254,10 @@ fn note_disagreements(recordings: &[AlignedRecording], run: &Run) {
     ];
     let findings: Vec<String> = findings.into_iter().flatten().collect();
     if !findings.is_empty() {
+        // A word that was merely swallowed fits poorly too.
+        let verdict = if unsaid > 0 || seconds > 0.0 { "Text and audio disagree" } else { "Worth checking" };
         run.note(format!(
-            "Text and audio disagree: {}. See alignment.csv and the '{DOUBTFUL_TIER}' tiers.",
+            "{verdict}: {}. See alignment.csv and the '{DOUBTFUL_TIER}' tiers.",
             findings.join(", ")
         ));
     }

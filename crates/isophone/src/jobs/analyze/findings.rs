@@ -218,6 +218,9 @@ fn word_lists(overview: &Overview) -> Option<String> {
     });
     match scarce.count() {
         0 => None,
+        count if count == overview.speakers.len() => {
+            Some("Too few phones are repeated for intervals or tests, as in a word list.".to_owned())
+        }
         count => Some(format!(
             "{count} of {} speakers repeat too few phones for intervals or tests, as in a word list.",
             overview.speakers.len()

@@ -63,6 +63,7 @@ use self::speaker::SpeakerTask;
 use self::summary::Summary;
 use self::token::token_table;
 use crate::jobs::screening::{Aligning, in_model_language};
+use crate::jobs::train::adapted_to;
 use crate::output::destination::Destination;
 use crate::runtime::corpus::Layout;
 use crate::runtime::tasks::{Handler, handler};
@@ -188,7 +189,11 @@ fn summarise_recordings(
     })?;
     labelling.settle(&surveys, run)?;
 
-    let plan = Arc::new(Plan::new(settings, labelling));
+    let mut settings = settings.clone();
+    if surveys.iter().any(|survey| survey.needs_aligning) {
+        settings.model = adapted_to(&speakers, &settings.model, run)?;
+    }
+    let plan = Arc::new(Plan::new(&settings, labelling));
     let tasks: Vec<_> =
         speakers.into_iter().map(|speaker| SpeakerTask { speaker, plan: plan.clone() }).collect();
     let summaries = run.map_tasks("Analysing speakers", &tasks, |_, summary| Ok(summary))?;
