@@ -4,6 +4,7 @@ import shutil
 import subprocess
 
 import numpy as np
+import pandas as pd
 import pytest
 import soundfile
 
@@ -104,3 +105,14 @@ def test_degema_aligns_from_its_ipa_and_keeps_its_labels(data, tmp_path):
     for name, phones in truth.items():
         found = harness.read_tiers(output / f"speaker/{name}.TextGrid")["phones"]
         assert [phone[2] for phone in found] == [phone[2] for phone in phones]
+
+
+def test_analyze_cuts_ipa_words_where_align_does(data, tmp_path):
+    folder, _ = languages.word_list(Bench(data, [0], tmp_path), data / "fieldwork/deg")
+    options = ("--dictionary", folder.with_suffix(".dict"))
+    aligned = harness.run("align", folder, *options, output=tmp_path / "aligned")
+    analysed = harness.run("analyze", folder, *options, output=tmp_path / "analysed")
+    phones = [harness.read_tiers(path)["phones"] for path in aligned.rglob("*.TextGrid")]
+    spans = {(round(start, 3), round(end, 3)) for word in phones for start, end, _ in word}
+    tokens = pd.read_csv(analysed / "tokens.csv").round(3)
+    assert len(tokens) > 20 and set(zip(tokens.start, tokens.end, strict=True)) <= spans
