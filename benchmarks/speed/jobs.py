@@ -132,7 +132,9 @@ def rows(data: Path) -> Iterator[harness.Row]:
     speech = "sentence|learners|3 h"
     jobs = [
         Job("spectrogram", speech, {"kind": "mfcc"}, ("NumPy", "librosa")),
-        Job("analyze", speech, peers=("NumPy structures",)),
+        Job("analyze", "learners|3 h", peers=("NumPy structures",)),
+        # One sentence has too few tokens for the contrasts that the peer computes.
+        Job("analyze", "sentence"),
         Job("spectrogram", speech, {"kind": "intrinsic"}),
         Job("fit", "learners|3 h"),
         Job("evaluate", "learners"),
