@@ -103,7 +103,7 @@ pub fn locate(
         check(text, &settled, scores)?;
     }
 
-    let stretches = settled.stretches(scores);
+    let mut stretches = settled.stretches(scores);
     let refine = |Stretch { words, frames }: &Stretch| {
         let (mut part, scores) = (settled.part(words.clone(), frames.clone()), scores.part(frames.clone()));
         part.drop_squeezed_words(text, &scores);
@@ -115,7 +115,14 @@ pub fn locate(
         part
     };
     let mut alignment = Alignment::default();
-    stretches.par_iter().map(refine).collect::<Vec<_>>().into_iter().for_each(|part| alignment.append(part));
+    let parts: Vec<Alignment> = stretches.par_iter().map(refine).collect();
+    // Refining may drop words, so each stretch's are counted again.
+    for (stretch, part) in stretches.iter_mut().zip(parts) {
+        let first = alignment.words.len();
+        alignment.append(part);
+        stretch.words = first..alignment.words.len();
+    }
+    stretches.retain(|stretch| !stretch.words.is_empty());
     Ok(Located {
         confidences: alignment.words.iter().map(|word| confidence(&alignment, word, scores)).collect(),
         unsaid: skipped_words(text, &alignment).concat(),
