@@ -116,3 +116,15 @@ def test_analyze_cuts_ipa_words_where_align_does(data, tmp_path):
     spans = {(round(start, 3), round(end, 3)) for word in phones for start, end, _ in word}
     tokens = pd.read_csv(analysed / "tokens.csv").round(3)
     assert len(tokens) > 20 and set(zip(tokens.start, tokens.end, strict=True)) <= spans
+
+
+def test_a_long_halting_reading_is_cut_into_sentences_that_keep_their_words(data, tmp_path):
+    paths = sorted((data / "learners").glob("*/*.ogg"))[:420]
+    samples = np.concatenate([soundfile.read(path, dtype="int16")[0] for path in paths])
+    text = " ".join(path.with_suffix(".lab").read_text().strip() for path in paths)
+    assert len(samples) > 20 * 60 * 16000
+    (tmp_path / "in/s").mkdir(parents=True)
+    soundfile.write(tmp_path / "in/s/long.wav", samples, 16000)
+    (tmp_path / "in/s/long.txt").write_text(text)
+    words = results("assess", tmp_path, "word_scores.csv")
+    assert len(words) > 0.95 * len(text.split()) and (words.end > words.start).mean() > 0.95
